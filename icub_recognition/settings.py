@@ -1,0 +1,236 @@
+"""Every setting, declared once. ROS parameters, launch arguments and help derive from these."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+
+from icub_recognition.errors import InputError
+from icub_recognition.files import config_folder
+
+T = TypeVar("T")
+_TRUTH = {"true": True, "yes": True, "on": True, "1": True}
+_TRUTH |= {"false": False, "no": False, "off": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Setting:
+    default: Any
+    meaning: str
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+    live: bool = False  # can be changed while the node runs
+
+    @property
+    def allowed(self) -> str:
+        if self.limits:
+            return f"{self.limits[0]:g} to {self.limits[1]:g}"
+        return ", ".join(("true", "false") if isinstance(self.default, bool) else self.choices)
+
+    @property
+    def help(self) -> str:
+        default = f"default {str(self.default).lower()}" if self.default != "" else ""
+        facts = "; ".join(filter(None, [self.allowed, default]))
+        return f"{self.meaning} ({facts})" if facts else self.meaning
+
+    def parse(self, name: str, value: object) -> Any:
+        """The value in this setting's type, whether it came as that or as text."""
+        text = "" if value is None else str(value).strip()
+        if self.choices:
+            text = text.lower().replace("center", "centre")
+        try:
+            kind = type(self.default)
+            parsed = _TRUTH[text.lower()] if kind is bool else kind(text)
+        except (KeyError, ValueError):
+            parsed = None
+        if (
+            parsed is None
+            or (self.choices and parsed not in self.choices)
+            or (self.limits and not self.limits[0] <= parsed <= self.limits[1])
+        ):
+            raise InputError(f"{name} cannot be {text!r}; it takes {self.allowed}.")
+        return parsed
+
+
+def setting(default: T, meaning: str, **constraints: Any) -> T:
+    return field(default=default, metadata={"setting": Setting(default, meaning, **constraints)})
+
+
+@dataclass(frozen=True)
+class CameraSettings:
+    left_topic: str = setting("left/image_raw", "The left eye, or the only colour image.")
+    right_topic: str = setting("right/image_raw", "The right eye; `none` for one plain camera.")
+    depth_topic: str = setting("", "Depth aligned to the colour image; replaces the right eye.")
+    left_info_topic: str = setting("", "Its camera_info, if that is not beside the image topic.")
+    right_info_topic: str = setting("", "The same for the right eye, or for the depth image.")
+    calibration: str = setting(
+        "", "A calibration file, or `LEFT,RIGHT` files, to use in place of camera_info."
+    )
+    fixed_eyes: bool = setting(
+        False, "The iCub's eyes are held as they were calibrated, so icubEyes.ini gives metres."
+    )
+    depth_scale: float = setting(
+        0.001, "Metres per unit of 16-bit depth.", limits=(1e-6, 1), live=True
+    )
+    camera_hint: str = setting("", "Advice about the driver, shown when its images are missing.")
+
+
+@dataclass(frozen=True)
+class TrackerSettings:
+    scene: str = setting(
+        "auto",
+        "What to look for; `auto` is `held` with depth and `centre` without.",
+        choices=("auto", "held", "table", "centre"),
+        live=True,
+    )
+    min_range: float = setting(0.15, "Ignore what is nearer (m).", limits=(0, 20), live=True)
+    max_range: float = setting(
+        0.0, "Ignore what is farther (m); 0 is 1.5 in `held` and 6 in `table`.",
+        limits=(0, 20), live=True,
+    )  # fmt: skip
+    ignore_mask: str = setting(
+        "", "A picture that is white where the camera sees the robot's own body.", live=True
+    )
+
+    def __post_init__(self) -> None:
+        if 0 < self.max_range <= self.min_range:
+            raise InputError(
+                f"min_range ({self.min_range:g}) must be below max_range ({self.max_range:g})."
+            )
+
+
+@dataclass(frozen=True)
+class AcquisitionSettings:
+    take_duration: float = setting(
+        10.0, "The longest that a take lasts (s) when no duration is asked for.",
+        limits=(0.5, 300), live=True,
+    )  # fmt: skip
+    recordings: str = setting("", "Also save each take's whole frames below this folder.")
+    routine_duration: float = setting(
+        20.0, "Each step (s) of the guided recording; the last is twice as long.",
+        limits=(0.5, 150), live=True,
+    )  # fmt: skip
+
+
+@dataclass(frozen=True)
+class RecognitionSettings:
+    memory: str = setting(
+        "", "The memory's file; by default `$ROS_HOME/icub_recognition/<namespace>/objects.db`."
+    )
+    models: str = setting("", "A folder with the networks' weights, in place of the hub.")
+    device: str = setting("auto", "Where the networks run.", choices=("auto", "cpu", "cuda"))
+    window: float = setting(
+        1.0, "How long (s) answers are averaged over a track.", limits=(0, 10), live=True
+    )
+    publish_tf: bool = setting(False, "Broadcast each named object on /tf.", live=True)
+
+
+@dataclass(frozen=True)
+class SourceSettings:
+    source: str = setting(
+        "", "Play this in a loop in place of a camera: a bag, folder, video, /dev/video0 or `sim`."
+    )
+
+
+@dataclass(frozen=True)
+class SpeechSettings:
+    speech_input: str = setting("", "A WAV file or a microphone's name; by default the system's.")
+    speech_model: str = setting(
+        "openai/whisper-base", "Whisper, by its name on the hub or a folder."
+    )
+
+
+@dataclass(frozen=True)
+class ConsoleSettings:
+    console_port: int = setting(
+        8642, "The page's port on 127.0.0.1; if it is busy, a free one is taken.", limits=(0, 65535)
+    )
+
+
+@dataclass(frozen=True)
+class LaunchSettings:
+    camera: str = setting("", "A camera's preset: icub, ergocub, realsense, zed, oak or usb_cam.")
+    params_file: str = setting("", "A YAML file of these settings.")
+    namespace: str = setting("", "The ROS namespace of all nodes and names.")
+    nodes: str = setting("tracker,acquisition,recognition", "Which nodes to start on this host.")
+    console: bool = setting(True, "Serve the web page for teaching.")
+    speech: bool = setting(False, "Listen to spoken commands.")
+    use_sim_time: bool = setting(False, "Follow /clock, as when a bag is played with --clock.")
+
+
+GROUPS = (
+    LaunchSettings,
+    SourceSettings,
+    CameraSettings,
+    TrackerSettings,
+    AcquisitionSettings,
+    RecognitionSettings,
+    SpeechSettings,
+    ConsoleSettings,
+)
+
+
+def declared(*groups: type) -> dict[str, Setting]:
+    return {entry.name: entry.metadata["setting"] for group in groups for entry in fields(group)}
+
+
+def parse_values(values: Mapping[str, object]) -> dict[str, Any]:
+    known = declared(*GROUPS)
+    for name in values:
+        if name not in known:
+            raise InputError(f"There is no setting {name!r}.{did_you_mean(name, known)}")
+    return {name: known[name].parse(name, value) for name, value in values.items()}
+
+
+def select(group: type[T], values: Mapping[str, Any]) -> T:
+    """The group's settings, from those of the parsed values that belong to it."""
+    return group(**{name: values[name] for name in declared(group) if name in values})
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    close = difflib.get_close_matches(word.lower(), choices, n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def resolve_settings(given: Mapping[str, object]) -> dict[str, Any]:
+    """The values of a command line, laid over the file and the preset that they name."""
+    values = parse_values(given)
+    if values.get("params_file"):
+        values = read_settings_file(Path(values["params_file"]).expanduser()) | values
+    if values.get("camera"):
+        values = _read_preset(values["camera"]) | values
+    return values
+
+
+def read_settings_file(path: Path) -> dict[str, Any]:
+    """A ROS parameter file or plain `name: value` lines. Names are unique across the nodes."""
+    try:
+        return parse_values(_flatten(yaml.safe_load(path.read_bytes()) or {}))
+    except (OSError, yaml.YAMLError, InputError) as error:
+        raise InputError(f"Cannot use {path}: {error}") from error
+
+
+def _flatten(tree: object) -> dict[str, object]:
+    if not isinstance(tree, dict):
+        raise InputError("expected `name: value` lines.")
+    values: dict[str, object] = {}
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            entries = _flatten(value)
+        else:
+            text = ",".join(map(str, value)) if isinstance(value, list) else value
+            entries = {str(key).lower(): text}
+        for name, entry in entries.items():
+            if values.setdefault(name, entry) != entry:
+                raise InputError(f"{name} is given twice, as {values[name]} and as {entry}.")
+    return values
+
+
+def _read_preset(camera: str) -> dict[str, Any]:
+    presets = {path.stem: path for path in sorted(config_folder().glob("cameras/*.yaml"))}
+    if camera.lower() not in presets:
+        raise InputError(f"camera cannot be {camera!r}; it takes {', '.join(presets)}.")
+    return read_settings_file(presets[camera.lower()])

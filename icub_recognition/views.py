@@ -1,0 +1,212 @@
+"""A picture of one object: what the tracker cuts out, the memory keeps and the networks see."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from icub_recognition.errors import InputError
+
+MAX_VIEW_SIDE = 320
+MAX_IMAGE_PIXELS = 64_000_000
+SAME_COLOURS = 0.55  # views of one object, moments apart, are more alike than this
+IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+
+
+class Box(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.y, self.y + self.height), slice(self.x, self.x + self.width)
+
+    def scaled(self, across: float, down: float | None = None) -> "Box":
+        down = down or across
+        right, bottom = round((self.x + self.width) * across), round((self.y + self.height) * down)
+        right, bottom = max(right, 1), max(bottom, 1)
+        x, y = min(round(self.x * across), right - 1), min(round(self.y * down), bottom - 1)
+        return Box(x, y, right - x, bottom - y)
+
+    def grown(self, margin: int) -> "Box":
+        x, y, width, height = self
+        return Box(x - margin, y - margin, width + 2 * margin, height + 2 * margin)
+
+    def intersection(self, other: "Box") -> "Box":
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        right = min(self.x + self.width, other.x + other.width)
+        bottom = min(self.y + self.height, other.y + other.height)
+        return Box(x, y, max(right - x, 0), max(bottom - y, 0))
+
+    def inside(self, image: np.ndarray) -> "Box":
+        return self.intersection(Box.around(image))
+
+    def iou(self, other: "Box") -> float:
+        shared = self.intersection(other).area
+        return shared / max(self.area + other.area - shared, 1)
+
+    @classmethod
+    def around(cls, image: np.ndarray) -> "Box":
+        return cls(0, 0, image.shape[1], image.shape[0])
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    image: np.ndarray  # RGB, the object with a margin
+    mask: np.ndarray | None  # uint8 of the image's size, 255 on the object
+    box: Box  # the object within the image
+
+    @classmethod
+    def of(cls, image: np.ndarray, mask: np.ndarray | None = None) -> "View":
+        """A user's picture: the object is under the mask or, without one, fills the picture."""
+        image = np.asarray(image)
+        if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
+            raise InputError(
+                "An image must be an RGB uint8 array of shape (height, width, 3), "
+                f"not {image.dtype} of shape {image.shape}."
+            )
+        check_size(image.shape[1], image.shape[0])
+        if mask is None:
+            return cls.cut(image, None, Box.around(image))
+        mask = (np.asarray(mask) != 0).astype(np.uint8) * 255
+        if mask.shape != image.shape[:2]:
+            raise InputError(f"The mask has shape {mask.shape}, but its image {image.shape[:2]}.")
+        if not mask.any():
+            raise InputError("The mask is empty.")
+        return cls.cut(image, mask, Box(*cv2.boundingRect(mask)))
+
+    @classmethod
+    def cut(cls, image: np.ndarray, mask: np.ndarray | None, box: Box) -> "View":
+        """The square around `box`, with a margin. `mask` covers `image`, at any resolution."""
+        side = round(1.3 * max(box.width, box.height))
+        x, y = (round(centre - side / 2) for centre in box.centre)
+        window = Box(x, y, side, side).inside(image)
+        scale = min(MAX_VIEW_SIDE / max(window.width, window.height), 1)
+        size = max(round(window.width * scale), 1), max(round(window.height * scale), 1)
+        crop = resize(image[window.slices], size)
+        if mask is not None:
+            # One warp both enlarges the mask to the image's resolution and cuts the window out.
+            to_mask = np.array(mask.shape[::-1]) / image.shape[1::-1]
+            step = to_mask * window[2:] / size
+            offset = to_mask * window[:2] + step / 2 - 0.5
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            warp = np.c_[np.diag(step), offset]
+            mask = cv2.warpAffine(mask, warp, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+            mask = cv2.compare(mask, 127, cv2.CMP_GT)
+        inner = Box(box.x - window.x, box.y - window.y, box.width, box.height)
+        return cls(crop, mask, inner.scaled(scale).inside(crop))
+
+    def thumbnail(self, side: int = 16) -> np.ndarray:
+        """The object alone, tiny and from 0 to 1: enough to tell whether it has turned."""
+        small = resize(self.image[self.box.slices], (side, side)).astype(np.float32) / 255
+        if self.mask is not None:
+            small *= resize(self.mask[self.box.slices], (side, side))[..., None] / np.float32(255)
+        return small
+
+    def colours(self) -> np.ndarray:
+        mask = None if self.mask is None else self.mask[self.box.slices]
+        return colour_histogram(self.image[self.box.slices], mask)
+
+    def pack(self) -> "PackedView":
+        options = [cv2.IMWRITE_JPEG_QUALITY, 95, cv2.IMWRITE_JPEG_SAMPLING_FACTOR]
+        options.append(cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
+        jpeg = cv2.imencode(".jpg", cv2.cvtColor(self.image, cv2.COLOR_RGB2BGR), options)[1]
+        mask = b"" if self.mask is None else cv2.imencode(".png", self.mask)[1].tobytes()
+        return PackedView(jpeg.tobytes(), mask, self.box)
+
+
+@dataclass(frozen=True, eq=False)
+class TrackedObject:
+    track_id: int
+    box: Box  # in the left or colour image
+    view: View
+    position: np.ndarray | None = None  # metres, in the optical frame
+    size: np.ndarray | None = None
+    points: np.ndarray | None = None  # n × 3
+
+
+class PackedView(NamedTuple):
+    """A view as it is stored. Features come from this form, so they can always be made again."""
+
+    jpeg: bytes
+    mask_png: bytes  # empty without a mask
+    box: Box
+
+    def unpack(self) -> View:
+        image = decode_picture(self.jpeg, cv2.IMREAD_COLOR)
+        mask = decode_picture(self.mask_png, cv2.IMREAD_GRAYSCALE) if self.mask_png else None
+        if max(image.shape[:2]) > MAX_VIEW_SIDE:
+            raise InputError(f"A stored view may be {MAX_VIEW_SIDE} pixels wide or high at most.")
+        fits = self.box.area > 0 and self.box.inside(image) == self.box
+        if not fits or (mask is not None and mask.shape != image.shape[:2]):
+            raise InputError("A view's box or mask does not fit its picture.")
+        return View(cv2.cvtColor(image, cv2.COLOR_BGR2RGB), mask, self.box)
+
+
+def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Without aliasing, and several times quicker than INTER_AREA by an uneven factor."""
+    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
+        half = image.shape[1] // 2, image.shape[0] // 2
+        image = cv2.resize(image, half, interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
+
+
+def colour_histogram(image: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+    """Of unit length, so that a dot product says how alike two sets of colours are."""
+    colours = cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb)
+    ranges = [0, 256, 48, 208, 48, 208]
+    counts = cv2.calcHist([colours], [0, 1, 2], mask, [3, 13, 13], ranges).ravel()
+    return np.sqrt(counts / max(counts.sum(), 1))
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_IMAGE_PIXELS:
+        limit = MAX_IMAGE_PIXELS // 1_000_000
+        raise InputError(f"An image of {width}×{height} is past the limit of {limit} megapixels.")
+
+
+def decode_picture(data: bytes | memoryview, flags: int) -> np.ndarray:
+    """A JPEG, PNG or the like, in OpenCV's channel order."""
+    try:
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    except cv2.error:
+        image = None
+    if image is None:
+        raise InputError("The data is damaged, too large, or not a picture.")
+    check_size(image.shape[1], image.shape[0])
+    return image
+
+
+def read_picture(path: Path, flags: int) -> np.ndarray:
+    try:
+        return decode_picture(path.read_bytes(), flags)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except InputError as error:
+        raise InputError(f"Cannot read {path}: {error}") from error
+
+
+def read_rgb(path: Path) -> np.ndarray:
+    return cv2.cvtColor(read_picture(path, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
+
+
+def pictures_in(folder: Path, nested: bool = True) -> list[Path]:
+    """In name order, without hidden files."""
+    return sorted(
+        path
+        for path in folder.glob("**/*" if nested else "*")
+        if path.suffix.lower() in IMAGE_SUFFIXES
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )

@@ -1,0 +1,3 @@
+string label
+string category
+uint32 views

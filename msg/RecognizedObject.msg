@@ -1,0 +1,9 @@
+uint64 track_id
+string label                      # empty when unknown
+string category                   # also set for an unknown object of a known kind
+float32 confidence                # probability that the best candidate is this object
+Candidate[] candidates            # best first, filled when unknown too
+sensor_msgs/RegionOfInterest roi  # tight, in the pixels of the left or colour image as published
+bool has_position
+geometry_msgs/Point position      # centroid of the visible points; metres, optical frame
+geometry_msgs/Vector3 size        # extent of those points along the same axes

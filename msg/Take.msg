@@ -1,0 +1,9 @@
+# One showing of one object, published once it is learnt.
+string id  # UUID
+string label
+string category
+uint64 track_id
+sensor_msgs/RegionOfInterest box  # in the first frame
+builtin_interfaces/Time start     # stamps of the first and the last frame
+builtin_interfaces/Time end
+uint32 views
