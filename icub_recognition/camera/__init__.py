@@ -1,0 +1,1 @@
+"""From what cameras send to frames: encodings, calibration and pairing."""

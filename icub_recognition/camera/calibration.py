@@ -1,0 +1,141 @@
+"""A camera's geometry, as sensor_msgs/CameraInfo defines it."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+Size = tuple[int, int]  # width, height
+_DISTORTION_LENGTHS = (5, 8, 12, 14)
+
+
+def _flat(values: ArrayLike) -> tuple[float, ...]:
+    return tuple(np.asarray(values, float).ravel().tolist())
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Holds tuples, so that the maps derived from it can be cached by value."""
+
+    size: Size
+    k: tuple[float, ...]
+    d: tuple[float, ...]
+    r: tuple[float, ...]
+    p: tuple[float, ...]
+
+    @classmethod
+    def of(
+        cls,
+        size: Size,
+        k: ArrayLike,
+        d: ArrayLike = (),
+        r: ArrayLike = (),
+        p: ArrayLike = (),
+        model: str = "",
+    ) -> "Calibration":
+        """Raises ValueError if the numbers describe no camera. R and P may be absent or zero."""
+        matrix = np.reshape(k, (3, 3)).astype(float)
+        fisheye = model.lower() in ("equidistant", "fisheye", "kannala_brandt")
+        distortion = _flat(d)[: 4 if fisheye else _DISTORTION_LENGTHS[-1]]
+        length = 4 if fisheye else next(n for n in _DISTORTION_LENGTHS if n >= len(distortion))
+        distortion += (0.0,) * (length - len(distortion))
+        rotation = np.reshape(r, (3, 3)) if np.any(r) else np.eye(3)
+        projection = np.reshape(p, (3, 4)) if np.any(p) else np.c_[matrix, np.zeros(3)]
+        numbers = _flat(matrix), distortion, _flat(rotation), _flat(projection)
+        focals = matrix[0, 0], matrix[1, 1], projection[0, 0], projection[1, 1]
+        if min(*size, *focals) <= 0 or not np.isfinite(np.concatenate(numbers)).all():
+            raise ValueError("the image size and the focal lengths must be positive numbers")
+        return cls(size, *numbers)
+
+    @classmethod
+    def from_info(cls, info: Any) -> "Calibration | None":
+        """From a ROS 1 or ROS 2 CameraInfo; None if it is that of an uncalibrated camera."""
+        k, d, r, p = (getattr(info, n if hasattr(info, "k") else n.upper()) for n in "kdrp")
+        try:
+            full = cls.of((info.width, info.height), k, d, r, p, info.distortion_model)
+        except ValueError:
+            return None
+        roi, binning = info.roi, (max(info.binning_x, 1), max(info.binning_y, 1))
+        width, height = roi.width or info.width, roi.height or info.height
+        shift = np.array([[1, 0, -roi.x_offset], [0, 1, -roi.y_offset], [0, 0, 1]], float)
+        cropped = full._transformed(shift, (width, height))
+        return cropped.resized((max(width // binning[0], 1), max(height // binning[1], 1)))
+
+    @property
+    def model(self) -> str:
+        return {4: "equidistant", 5: "plumb_bob"}.get(len(self.d), "rational_polynomial")
+
+    @property
+    def fisheye(self) -> bool:
+        return self.model == "equidistant"
+
+    @property
+    def matrix(self) -> np.ndarray:
+        return np.reshape(self.k, (3, 3))
+
+    @property
+    def rotation(self) -> np.ndarray:
+        return np.reshape(self.r, (3, 3))
+
+    @property
+    def projection(self) -> np.ndarray:
+        return np.reshape(self.p, (3, 4))
+
+    @property
+    def offset(self) -> float:
+        """This camera's place along the baseline, in metres to the right of the first."""
+        return -self.p[3] / self.p[0]
+
+    def rectified(self) -> "Calibration":
+        """The geometry of this camera's image_rect."""
+        return Calibration.of(self.size, self.projection[:, :3], p=self.p)
+
+    def resized(self, size: Size) -> "Calibration":
+        if size == self.size:
+            return self
+        x, y = size[0] / self.size[0], size[1] / self.size[1]
+        scale = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+        return self._transformed(scale, size)
+
+    def _transformed(self, pixels: np.ndarray, size: Size) -> "Calibration":
+        k, p = _flat(pixels @ self.matrix), _flat(pixels @ self.projection)
+        return replace(self, size=size, k=k, p=p)
+
+    def rays(self, pixels: ArrayLike) -> np.ndarray:
+        """The viewing ray (x, y, 1) through each pixel."""
+        lens = cv2.fisheye if self.fisheye else cv2
+        points = np.asarray(pixels, float).reshape(-1, 1, 2)
+        flat = lens.undistortPoints(points, self.matrix, np.array(self.d)).reshape(-1, 2)
+        return np.c_[flat, np.ones(len(flat))].reshape(*np.shape(pixels)[:-1], 3)
+
+    def rectifying_maps(self) -> tuple[np.ndarray, np.ndarray]:
+        lens = cv2.fisheye if self.fisheye else cv2
+        return lens.initUndistortRectifyMap(
+            self.matrix, np.array(self.d), self.rotation, self.projection[:, :3], self.size,
+            cv2.CV_32FC1,
+        )  # fmt: skip
+
+
+@lru_cache(maxsize=8)
+def ray_grid(calibration: Calibration) -> np.ndarray:
+    """The viewing ray of every pixel, height × width × 3."""
+    x, y = np.meshgrid(np.arange(calibration.size[0]), np.arange(calibration.size[1]))
+    return calibration.rays(np.dstack([x, y])).astype(np.float32)
+
+
+def typical_calibration(size: Size) -> Calibration:
+    """A 65° camera: good for directions, when the real one is unknown, but not for metres."""
+    focal = 0.8 * size[0]
+    return Calibration.of(size, [focal, 0, (size[0] - 1) / 2, 0, focal, (size[1] - 1) / 2, 0, 0, 1])
+
+
+def size_of(image: np.ndarray) -> Size:
+    return image.shape[1], image.shape[0]
+
+
+def same_shape(first: Size, second: Size) -> bool:
+    """Whether one size is the other, scaled."""
+    return abs(first[0] * second[1] / (first[1] * second[0]) - 1) < 0.01

@@ -1,0 +1,27 @@
+"""One moment of a camera."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from icub_recognition.camera.calibration import Calibration
+
+SECOND = 1_000_000_000  # stamps are whole nanoseconds, so that they survive unchanged
+_LONGEST_GAP = 3 * SECOND
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    stamp: int
+    image: np.ndarray  # RGB: the left eye, or the only one
+    right: np.ndarray | None = None  # RGB or grey
+    depth: np.ndarray | None = None  # metres, 0 where unknown; aligned to `image`, at any size
+    calibration: Calibration | None = None
+    right_calibration: Calibration | None = None
+    frame_id: str = "camera"
+    notes: tuple[str, ...] = ()  # what the user should know about this input
+
+
+def time_jumped(previous: int | None, stamp: int) -> bool:
+    """Whether nothing from before `stamp` can be relied on, as when a bag loops."""
+    return previous is not None and not 0 <= stamp - previous <= _LONGEST_GAP
