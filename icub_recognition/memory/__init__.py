@@ -1,0 +1,1 @@
+"""The store of taught objects. It needs no network runtime."""
