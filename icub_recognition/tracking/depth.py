@@ -1,0 +1,61 @@
+"""Distances over the left or colour image, in the form that every scene works on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from icub_recognition.camera.calibration import (
+    Calibration,
+    Size,
+    ray_grid,
+    size_of,
+    typical_calibration,
+)
+from icub_recognition.camera.frame import Frame
+from icub_recognition.views import Box
+
+FINE_WIDTH = 320  # objects are found at half of this width, and cut out at this one
+
+
+@dataclass(frozen=True, eq=False)
+class DepthMap:
+    """Metres along the optical axis, 0 where unknown; only estimates beyond `metric_up_to`."""
+
+    coarse: np.ndarray
+    # At twice the resolution, right within a box of that resolution and beyond a distance.
+    sharpened: Callable[[Box, float], np.ndarray]
+    calibration: Calibration  # at the fine resolution
+    metric_up_to: float
+    # How far a distance moves the object's pixel in the right eye, if there is one.
+    in_right_eye: Callable[[np.ndarray, float], np.ndarray] | None = None
+    is_exact: bool = True  # False where the matcher blurs the outlines
+    notes: tuple[str, ...] = ()
+
+    @property
+    def rays(self) -> np.ndarray:
+        return ray_grid(self.calibration)
+
+
+def fine_size(image: np.ndarray) -> Size:
+    height, width = image.shape[:2]
+    scale = FINE_WIDTH / max(width, height) / 2
+    return 2 * max(round(width * scale), 8), 2 * max(round(height * scale), 8)
+
+
+def calibration_of(frame: Frame) -> Calibration:
+    return frame.calibration or typical_calibration(size_of(frame.image))
+
+
+def from_depth_image(frame: Frame, depth: np.ndarray) -> DepthMap:
+    size = fine_size(frame.image)
+    fine = cv2.resize(depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    notes = () if frame.calibration else ("There is no camera_info, so there are no positions.",)
+    return DepthMap(
+        coarse=np.ascontiguousarray(fine[::2, ::2]),
+        sharpened=lambda *_: fine,
+        calibration=calibration_of(frame).resized(size),
+        metric_up_to=np.inf if frame.calibration else 0,
+        notes=notes,
+    )
