@@ -1,0 +1,97 @@
+"""Naming tracked objects: the networks run only when there is something new, and looks add up."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+
+from icub_recognition.camera.frame import SECOND, time_jumped
+from icub_recognition.recognition.classifier import Answer, Classifier
+from icub_recognition.recognition.recognizer import Recognizer
+from icub_recognition.views import TrackedObject, View
+
+# Between two looks at an object. Even a sure answer must notice a swap within half a second.
+_WHEN_UNSURE, _WHEN_SURE, _WHEN_STILL = 0.15 * SECOND, 0.38 * SECOND, 2 * SECOND
+_SURE = 0.8
+_STILL = 0.01  # mean difference of two thumbnails
+_KEPT_UNSEEN = 2 * SECOND
+
+
+class _Track:
+    def __init__(self) -> None:
+        self.seen = 0
+        self._looks: deque[tuple[int, np.ndarray]] = deque()  # stamp and features
+        self._thumbnail = np.zeros(0)
+        self._answer = Answer()
+        self._answered_by: Classifier | None = None
+
+    @property
+    def last_look(self) -> int | None:
+        return self._looks[-1][0] if self._looks else None
+
+    def is_due(self, view: View, stamp: int) -> bool:
+        if self.last_look is None:
+            return False
+        confidence, waited = self._answer.confidence, stamp - self.last_look
+        is_sure = max(confidence, 1 - confidence) > _SURE and len(self._looks) > 1
+        if waited < (_WHEN_SURE if is_sure else _WHEN_UNSURE):
+            return False
+        return waited > _WHEN_STILL or np.abs(view.thumbnail() - self._thumbnail).mean() > _STILL
+
+    def add_look(self, view: View, features: np.ndarray, stamp: int) -> None:
+        self._looks.append((stamp, features))
+        self._thumbnail, self._answered_by = view.thumbnail(), None
+
+    def answer(self, classifier: Classifier, window: float) -> Answer:
+        """From the looks of the last `window` nanoseconds; the newer, the more they count."""
+        if classifier is not self._answered_by:
+            newest = self._looks[-1][0]
+            while newest - self._looks[0][0] >= window:
+                self._looks.popleft()
+            stamps, rows = zip(*self._looks, strict=True)
+            weights = 1 - (newest - np.array(stamps)) / window
+            self._answer = classifier.answer(np.array(rows), weights, self._answer.label)
+            self._answered_by = classifier
+        return self._answer
+
+
+class StreamRecognizer:
+    def __init__(self, recognizer: Recognizer, window: float) -> None:
+        self.window = window
+        self._recognizer = recognizer
+        self._tracks: dict[int, _Track] = {}
+        self._stamp: int | None = None
+
+    def process(
+        self, stamp: int, objects: Sequence[TrackedObject]
+    ) -> list[tuple[TrackedObject, Answer]]:
+        """The objects with their answers, less what was taught as background."""
+        classifier = self._recognizer.classifier
+        if not classifier.objects:
+            return [(tracked, Answer()) for tracked in objects]
+        tracks = self._tracks_of(objects, stamp)
+        pairs = [(track, tracked.view) for track, tracked in zip(tracks, objects, strict=True)]
+        # All new objects, and one of the others, so that a full table does not stall the stream.
+        due = [(track, view) for track, view in pairs if track.is_due(view, stamp)]
+        batch = [(track, view) for track, view in pairs if track.last_look is None]
+        batch += sorted(due, key=lambda pair: pair[0].last_look or 0)[:1]
+        if batch:
+            rows = self._recognizer.extractor.describe([view for _, view in batch])
+            for (track, view), features in zip(batch, rows, strict=True):
+                track.add_look(view, features, stamp)
+        answers = [track.answer(classifier, self.window * SECOND + 1) for track in tracks]
+        return [pair for pair in zip(objects, answers, strict=True) if not pair[1].is_background]
+
+    def _tracks_of(self, objects: Sequence[TrackedObject], stamp: int) -> list[_Track]:
+        if time_jumped(self._stamp, stamp):
+            self._tracks.clear()
+        self._stamp = stamp
+        # A detector that does not track sends id 0, and gets an answer for each frame alone.
+        tracks = [
+            self._tracks.setdefault(tracked.track_id, _Track()) if tracked.track_id else _Track()
+            for tracked in objects
+        ]
+        for track in tracks:
+            track.seen = stamp
+        self._tracks = {n: t for n, t in self._tracks.items() if stamp - t.seen < _KEPT_UNSEEN}
+        return tracks

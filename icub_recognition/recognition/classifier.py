@@ -1,0 +1,112 @@
+"""From features to an answer: which object it is most like, and whether it is that object."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from icub_recognition.memory.store import KnownObject
+from icub_recognition.recognition.features import COLOURS, DETAIL_COLUMNS, KIND, SHAPE_COLUMNS
+from icub_recognition.recognition.rlsc import balanced_rlsc, predict
+
+MAX_CANDIDATES = 5
+_SHAPE_RIDGE = 0.2
+_SHAPE_WEIGHT = 8
+_FAMILIAR = 0.465  # the likeness from which a view is of a known object
+_SAME_KIND = 0.33  # and from which it is of that object's kind
+_FAVOUR_IN_SCORE, _FAVOUR_IN_LIKENESS = 0.05, 0.03
+
+
+class Candidate(NamedTuple):
+    label: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Answer:
+    label: str | None = None  # None when unknown
+    category: str | None = None  # may be known when the label is not
+    confidence: float = 0.0  # the probability that the best candidate is the object
+    candidates: tuple[Candidate, ...] = ()  # best first
+    is_background: bool = False  # it was taught as "nothing"
+
+
+class Classifier:
+    """What was known at one moment. It never changes, so any thread may use it."""
+
+    def __init__(
+        self,
+        objects: Sequence[KnownObject],
+        views: Sequence[np.ndarray],
+        detail_weights: np.ndarray,
+    ) -> None:
+        """Each object comes with its views' features, and with its row of the detail RLSC."""
+        self.objects = list(objects)
+        if not objects:
+            return
+        self._views, self._detail_weights = views, detail_weights
+        self._shapes = np.vstack([rows[:, SHAPE_COLUMNS] for rows in views], dtype=np.float32)
+        self._starts = np.cumsum([0, *map(len, views)])[:-1]
+        self._shape_weights = balanced_rlsc(np.split(self._shapes, self._starts[1:]), _SHAPE_RIDGE)
+
+    def score_terms(self, looks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Looks × objects: by the detail, by the shape, and by the nearest view's shape."""
+        shape = looks[:, SHAPE_COLUMNS]
+        return (
+            predict(self._detail_weights, looks[:, DETAIL_COLUMNS]),
+            # Squared, the shape speaks only when it is sure, and leaves look-alikes to the detail.
+            _SHAPE_WEIGHT * np.maximum(predict(self._shape_weights, shape), 0) ** 2,
+            np.maximum.reduceat(shape @ self._shapes.T, self._starts, axis=1),
+        )
+
+    def answer(
+        self, looks: np.ndarray, weights: np.ndarray | None = None, favoured: str | None = None
+    ) -> Answer:
+        """For the features of one view, or the weighted mean over several views of one object.
+
+        `favoured` gets the benefit of a small doubt, so that a track's name does not flicker.
+        """
+        if not self.objects:
+            return Answer()
+        is_favoured = np.array([known.label == favoured for known in self.objects])
+        scores = (
+            np.average(sum(self.score_terms(looks)), 0, weights) + _FAVOUR_IN_SCORE * is_favoured
+        )
+        order = np.argsort(-scores, kind="stable")[: MAX_CANDIDATES + 1]
+        best = self.objects[order[0]]
+        likeness, needed = np.average(_likeness(looks, self._views[order[0]]), 1, weights)
+        margin = scores[order[0]] - scores[order[1]] if len(order) > 1 else math.inf
+        confidence = _sigmoid(23 * (likeness - needed)) * _sigmoid(6.8 * margin - 0.4)
+        is_known = bool(likeness + _FAVOUR_IN_LIKENESS * is_favoured[order[0]] > needed)
+
+        ranked = [Candidate(self.objects[i].label, float(scores[i])) for i in order]
+        candidates = tuple(one for one in ranked if one.label)[:MAX_CANDIDATES]
+        if not best.label:
+            return Answer(candidates=candidates, is_background=is_known)
+        category = best.category if likeness > _SAME_KIND else None
+        return Answer(best.label if is_known else None, category or None, confidence, candidates)
+
+
+def _likeness(looks: np.ndarray, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each look: how like the object of these views it is, and how like it must be."""
+    kinds, known_kinds = _unit(looks[:, KIND]), _unit(views[:, KIND])
+    typical = known_kinds.mean(axis=0)
+    likeness = ((kinds @ known_kinds.T).max(axis=1) + kinds @ _unit(typical)) / 2
+    # An apple looks the same from all sides, so what differs from it even a little is not it.
+    # A few views do not show that yet.
+    sameness = 0.85 + (np.linalg.norm(typical) - 0.85) * (len(views) - 1) / (len(views) + 2)
+    # A blue mug is of the red mug's kind, but is not the red mug.
+    colours = (_unit(looks[:, COLOURS]) @ _unit(views[:, COLOURS]).T).max(axis=1)
+    needed = _FAMILIAR + 1.2 * max(sameness - 0.905, 0) + 1.5 * np.maximum(0.8 - colours, 0) ** 2
+    return likeness, needed
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    rows = rows.astype(np.float32)
+    return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
+
+
+def _sigmoid(value: float) -> float:
+    return (1 + math.tanh(value / 2)) / 2

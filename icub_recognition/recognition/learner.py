@@ -1,0 +1,138 @@
+"""Keeps the classifier in step with the store."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+from tqdm import tqdm
+
+from icub_recognition.labels import BACKGROUND
+from icub_recognition.memory.cache import FeatureCache, Key
+from icub_recognition.memory.store import KnownObject, Store
+from icub_recognition.recognition.classifier import Classifier
+from icub_recognition.recognition.features import DETAIL_COLUMNS, Extractor
+from icub_recognition.recognition.rlsc import OnlineRLSC
+from icub_recognition.views import PackedView
+
+T = TypeVar("T")
+DETAIL_RIDGE = 0.01
+_BATCH = 32  # views between two saves
+_WORTH_A_CHECKPOINT = 200  # changes; fewer are caught up with in under a second
+_log = logging.getLogger(__name__)
+
+
+class Learner:
+    """Whatever changed in the store, the difference is added to or removed from the RLSC."""
+
+    def __init__(self, store: Store, extractor: Extractor) -> None:
+        self._store, self._extractor = store, extractor
+        self._cache = FeatureCache(store.database, extractor.name)
+        self._rows: dict[int, np.ndarray] = {}
+        self._rlsc = OnlineRLSC(DETAIL_COLUMNS.stop, DETAIL_RIDGE)
+        self._learnt: dict[Key, int] = {}  # the object that each entry is learnt as
+        self._changes = 0
+        if checkpoint := self._cache.checkpoint():
+            entries = self._rlsc.load(checkpoint)["learnt"].tolist()
+            self._learnt = {Key(view, bool(kind)): owner for view, kind, owner in entries}
+        self.update()
+
+    def describe(self, views: Sequence[PackedView]) -> list[bytes]:
+        """The views' features, as they are stored."""
+        chunks = [views[start : start + 4] for start in range(0, len(views), 4)]
+        rows = _in_parallel(
+            lambda chunk: self._extractor.describe([v.unpack() for v in chunk]), chunks
+        )
+        return [_to_bytes(row) for chunk in rows for row in chunk]
+
+    def update(self) -> None:
+        owners, described = self._store.owners(), self._cache.described()
+        missing = [Key(view, False) for view in owners if Key(view, False) not in described]
+        self._describe_stored(missing)
+        wanted = {key: owners[key.view] for key in (*described, *missing) if key.view in owners}
+        self._apply({k: o for k, o in self._learnt.items() if wanted.get(k) != o}, remove=True)
+        self._apply({k: o for k, o in wanted.items() if k not in self._learnt}, remove=False)
+        self._lacking_variants = [view for view in owners if Key(view, True) not in wanted]
+
+        self._rows = {view: self._row_of(view) for view in owners}
+        rows_by_object = defaultdict(list)
+        for view, owner in owners.items():
+            rows_by_object[owner].append(self._rows[view])
+        known = {entry.id: entry for entry in self._store.objects()}
+        objects = [
+            known.get(owner, KnownObject(owner, BACKGROUND, "", 0)) for owner in rows_by_object
+        ]
+        self._rlsc.keep_classes(list(rows_by_object))
+        groups = [np.array(group) for group in rows_by_object.values()]
+        self.classifier = Classifier(objects, groups, self._rlsc.weights())
+
+    def learn_variants(self, most: int, threads: int) -> bool:
+        """Of up to `most` views that lack them. Returns whether there were any."""
+        views, self._lacking_variants = self._lacking_variants[:most], self._lacking_variants[most:]
+        if not views:
+            return False
+        rows = _in_parallel(self._extractor.variants, list(map(self._store.view, views)), threads)
+        self._cache.put({Key(v, True): _to_bytes(r) for v, r in zip(views, rows, strict=True)})
+        # Each update has a fixed cost, which grows with the memory.
+        if not self._lacking_variants or len(self._lacking_variants) % (4 * _BATCH) < most:
+            self.update()
+        return True
+
+    def save_checkpoint(self) -> None:
+        if self._store.database.is_writable and self._changes >= _WORTH_A_CHECKPOINT:
+            learnt = np.array([(*key, owner) for key, owner in self._learnt.items()], int)
+            self._cache.put_checkpoint(self._rlsc.dump(learnt=learnt))
+            self._changes = 0
+
+    def _apply(self, entries: dict[Key, int], remove: bool) -> None:
+        for keys in _batches(list(entries), 256):
+            blocks = [self._detail_rows(key) for key in keys]
+            owners = np.repeat([entries[key] for key in keys], [len(block) for block in blocks])
+            self._rlsc.update(np.vstack(blocks), owners.tolist(), remove)
+        for key, owner in entries.items():
+            if remove:
+                del self._learnt[key]
+            else:
+                self._learnt[key] = owner
+        self._changes += len(entries)
+
+    def _detail_rows(self, key: Key) -> np.ndarray:
+        values = np.frombuffer(self._cache.get(key), np.float16)
+        return (
+            values.reshape(-1, DETAIL_COLUMNS.stop)
+            if key.of_variants
+            else values[None, DETAIL_COLUMNS]
+        )
+
+    def _row_of(self, view: int) -> np.ndarray:
+        if view in self._rows:
+            return self._rows[view]
+        return np.frombuffer(self._cache.get(Key(view, False)), np.float16)
+
+    def _describe_stored(self, missing: list[Key]) -> None:
+        """After a change of network, or an import. Each batch is saved, so it can be interrupted."""
+        if not missing:
+            return
+        _log.info("Converting %d views for this network; it is safe to interrupt.", len(missing))
+        with tqdm(total=len(missing), unit="view", mininterval=2, delay=2) as progress:
+            for keys in _batches(missing, _BATCH):
+                rows = self.describe([self._store.view(key.view) for key in keys])
+                self._cache.put(dict(zip(keys, rows, strict=True)))
+                progress.update(len(keys))
+
+
+def _to_bytes(rows: np.ndarray) -> bytes:
+    return rows.astype(np.float16).tobytes()
+
+
+def _batches(entries: list[T], size: int) -> Iterator[list[T]]:
+    return (entries[start : start + size] for start in range(0, len(entries), size))
+
+
+def _in_parallel(
+    work: Callable[[T], np.ndarray], entries: Sequence[T], threads: int = 2
+) -> list[np.ndarray]:
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, entries))
