@@ -1,0 +1,32 @@
+"""Carrying on past frames that cannot be read."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from icub_recognition.camera.frame import Frame
+from icub_recognition.errors import InputError
+
+T = TypeVar("T")
+_log = logging.getLogger(__name__)
+
+
+def readable_frames(entries: Iterable[T], read: Callable[[T], Frame]) -> Iterator[Frame]:
+    """Says each cause once, and raises InputError if there were entries but no frame."""
+    causes: Counter[str] = Counter()
+    any_read = False
+    for entry in entries:
+        try:
+            frame = read(entry)
+        except InputError as error:
+            causes[str(error)] += 1
+            if causes[str(error)] == 1 and len(causes) <= 5:
+                _log.warning("Dropped a frame. %s", error)
+            continue
+        any_read = True
+        yield frame
+    if causes and not any_read:
+        raise InputError(f"No frame could be read. {causes.most_common(1)[0][0]}")
+    if causes:
+        _log.warning("Frames dropped in all: %d.", causes.total())
