@@ -1,0 +1,1 @@
+"""Takes, and the dialogue with the teacher."""

@@ -1,0 +1,1 @@
+"""Listening: from sound to sentences. Needs the package's `speech` extra."""
