@@ -1,0 +1,5 @@
+import sys
+
+from icub_recognition.cli import main
+
+sys.exit(main())

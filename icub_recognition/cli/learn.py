@@ -1,0 +1,38 @@
+"""Learn objects from pictures, with one subfolder per label."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from icub_recognition.cli import options
+from icub_recognition.errors import InputError
+from icub_recognition.labels import clean_label
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="FOLDER")
+    parser.add_argument("--category", default="", help="what kind of thing they all are")
+    options.add_memory(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from tqdm import tqdm
+
+    from icub_recognition.views import pictures_in, read_rgb
+
+    folders = [f for f in sorted(arguments.folder.iterdir()) if f.is_dir() and f.name[0] != "."]
+    lessons = [(clean_label(f.name), files) for f in folders if (files := pictures_in(f))]
+    if not lessons:
+        raise InputError(f"{arguments.folder} has no subfolders with pictures: FOLDER/mug/1.jpg.")
+    everything = [file for _, files in lessons for file in files]
+    for file in everything:  # so that a bad one is found before anything is learnt
+        read_rgb(file)
+
+    values = options.given_settings(arguments)
+    memory = options.memory_file(values)
+    with (
+        options.open_recognizer(memory, values, writes=True) as recognizer,
+        tqdm(total=len(everything), unit="picture") as progress,
+    ):
+        for label, files in lessons:
+            progress.update(recognizer.learn(label, map(read_rgb, files), arguments.category))
+    print(f"Learnt {len(lessons)} objects from {len(everything)} pictures, into {memory}.")

@@ -1,0 +1,50 @@
+"""What several commands share."""
+
+import textwrap
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from icub_recognition.errors import InputError
+from icub_recognition.files import default_memory
+from icub_recognition.settings import RecognitionSettings, declared, resolve_settings, select
+
+if TYPE_CHECKING:
+    from icub_recognition.recognition import Recognizer
+
+
+def add_memory(parser: ArgumentParser, default: str = "the one that the nodes use") -> None:
+    parser.add_argument("--memory", metavar="FILE", help=f"the memory (default: {default})")
+
+
+def add_settings(parser: ArgumentParser, *groups: type) -> None:
+    """Lists the groups' settings in the help; they are given as name:=value."""
+    lines = ["settings, as name:=value:"]
+    for name, setting in declared(*groups).items():
+        text = f"{name:<18} {setting.help}"
+        lines += textwrap.wrap(text, 98, initial_indent="  ", subsequent_indent=" " * 21)
+    parser.epilog = "\n".join(lines).replace("%", "%%")
+
+
+def given_settings(arguments: Namespace) -> dict[str, Any]:
+    values = resolve_settings(dict(word.split(":=", 1) for word in arguments.assignments))
+    return values | ({"memory": arguments.memory} if getattr(arguments, "memory", None) else {})
+
+
+def memory_file(values: dict[str, Any], must_exist: bool = False) -> Path:
+    path = Path(values.get("memory") or default_memory(values.get("namespace", ""))).expanduser()
+    if must_exist and not path.exists():
+        raise InputError(f"There is no memory at {path}. Teach an object first.")
+    return path
+
+
+def open_recognizer(memory: Path | None, values: dict[str, Any], writes: bool) -> "Recognizer":
+    from icub_recognition.recognition import Recognizer
+
+    settings = select(RecognitionSettings, values)
+    recognizer = Recognizer(
+        memory, models=settings.models, device=settings.device, read_only=not writes
+    )
+    if writes:
+        recognizer.store.database.require_writable()
+    return recognizer

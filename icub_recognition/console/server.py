@@ -1,0 +1,95 @@
+"""Serves the page and its calls on loopback, to that page alone."""
+
+import json
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
+from typing import Any
+
+from icub_recognition.errors import Error
+
+Call = Callable[..., Any]  # takes a JSON object's entries; returns JSON, or a JPEG's bytes
+_MAX_BODY = 16_384
+_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+_FILES = {
+    "/": ("index.html", "text/html"),
+    "/page.js": ("page.js", "text/javascript"),
+    "/page.css": ("page.css", "text/css"),
+}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src blob: data:; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def __init__(self, calls: Mapping[str, Call], port: int) -> None:
+        self.calls = calls
+        try:
+            super().__init__(("127.0.0.1", port), _Handler)
+        except OSError:
+            super().__init__(("127.0.0.1", 0), _Handler)
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Server
+    timeout = 30
+
+    def do_GET(self) -> None:
+        name, kind = _FILES.get(self.path.partition("?")[0], ("", ""))
+        if not name:
+            return self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
+        page = (files(__package__) / "static" / name).read_bytes()
+        return self._send(HTTPStatus.OK, page, f"{kind}; charset=utf-8")
+
+    def do_POST(self) -> None:
+        """All that reads or changes anything is a POST, which another site cannot make unseen."""
+        length = self.headers.get("Content-Length", "0")
+        if not self._is_own_page():
+            return self._refuse(HTTPStatus.FORBIDDEN, "Only the console's own page may call this.")
+        if not length.isdecimal() or int(length) > _MAX_BODY:
+            return self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "The request is too long.")
+        if not (call := self.server.calls.get(self.path.removeprefix("/api/"))):
+            return self._refuse(HTTPStatus.NOT_FOUND, "There is no such call.")
+        try:
+            result = call(**json.loads(self.rfile.read(int(length))))
+        except Error as error:
+            return self._refuse(HTTPStatus.CONFLICT, str(error))
+        except (ValueError, TypeError, OverflowError, RecursionError):
+            return self._refuse(HTTPStatus.BAD_REQUEST, "The request's fields are not the call's.")
+        if isinstance(result, bytes):
+            return self._send(HTTPStatus.OK, result, "image/jpeg")
+        return self._send(HTTPStatus.OK, json.dumps(result).encode(), "application/json")
+
+    def log_message(self, *_: Any) -> None:
+        pass
+
+    def _is_own_page(self) -> bool:
+        host = self.headers.get("Host", "")
+        return (
+            # A site can point its own name at 127.0.0.1; `ssh -L` can change the port.
+            host.rsplit(":", 1)[0] in _LOOPBACK
+            and self.headers.get("Origin", f"http://{host}") == f"http://{host}"
+            and self.headers.get_content_type() == "application/json"
+        )
+
+    def _refuse(self, status: HTTPStatus, reason: str) -> None:
+        self._send(status, json.dumps({"error": reason}).encode(), "application/json")
+
+    def _send(self, status: HTTPStatus, body: bytes, kind: str) -> None:
+        with suppress(ConnectionError):  # the page was closed
+            self.send_response(status)
+            for name, value in (
+                _HEADERS | {"Content-Type": kind, "Content-Length": len(body)}
+            ).items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(body)

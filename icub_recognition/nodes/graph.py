@@ -1,0 +1,57 @@
+"""Which nodes run, with which parameters: for teach.launch.py and `icub-recognition run` alike.
+
+`ros2 launch` runs on the system's Python, so this imports nothing that lives in the venv.
+"""
+
+import re
+from typing import Any
+
+import yaml
+
+from icub_recognition import settings
+from icub_recognition.errors import InputError
+
+SCRATCH_MEMORY = ":memory:"
+USER_ERROR = 2  # a node's exit status when starting it again would not help
+NODE_SETTINGS: dict[str, tuple[type, ...]] = {
+    "tracker": (settings.SourceSettings, settings.CameraSettings, settings.TrackerSettings),
+    "acquisition": (settings.AcquisitionSettings,),
+    "recognition": (settings.RecognitionSettings,),
+    "console": (settings.ConsoleSettings,),
+    "speech": (settings.SpeechSettings,),
+}
+
+
+def describe_nodes(values: dict[str, Any]) -> dict[str, list[str]]:
+    """Each node's name and its ROS arguments, for parsed settings."""
+    launch = settings.select(settings.LaunchSettings, values)
+    namespace = checked_namespace(launch.namespace)
+    if values.get("source") and not values.get("memory"):
+        values = values | {"memory": SCRATCH_MEMORY}
+    nodes = {}
+    names = re.findall(r"[^\s,]+", launch.nodes.lower())
+    # Where the nodes are shared among hosts, the page is served beside acquisition.
+    names += ["console"] * (launch.console and "acquisition" in names) + ["speech"] * launch.speech
+    for name in names:
+        if name not in NODE_SETTINGS:
+            raise InputError(f"There is no node {name!r}; nodes takes {', '.join(NODE_SETTINGS)}.")
+        own = {"use_sim_time", *settings.declared(*NODE_SETTINGS[name])}
+        nodes[name] = ["-r", f"__ns:={namespace}"] if launch.namespace else []
+        for key in sorted(own & values.keys()):
+            nodes[name] += ["-p", f"{key}:={_as_yaml(values[key])}"]
+    if not nodes:
+        raise InputError("nodes names no node.")
+    return nodes
+
+
+def checked_namespace(namespace: str) -> str:
+    namespace = "/" + namespace.strip("/")
+    if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", namespace, re.ASCII):
+        raise InputError(f"The namespace {namespace!r} may hold only letters, digits, _ and /.")
+    return namespace
+
+
+def _as_yaml(value: object) -> str:
+    if isinstance(value, str):  # quoted, so that a file called 1.5 or "a: b" stays text
+        return yaml.safe_dump(value, default_style='"', width=float("inf")).strip()
+    return str(value).lower()

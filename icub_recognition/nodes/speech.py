@@ -1,0 +1,85 @@
+"""The speech node: from a microphone or a sound file to teacher/heard. It is only a client."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+from std_msgs.msg import String
+
+from icub_recognition.errors import Error, InputError
+from icub_recognition.nodes.base import ERROR, OK, BaseNode, Status
+from icub_recognition.nodes.service_clients import ServiceClients
+from icub_recognition.nodes.workers import NewestOnly, start_thread
+from icub_recognition.settings import SpeechSettings
+
+_WAIT_FOR_LISTENERS = 10.0  # seconds, before a file is played
+
+
+class SpeechNode(BaseNode):
+    def __init__(self) -> None:
+        super().__init__("speech")
+        try:
+            import torch
+
+            from icub_recognition.teaching.speech import audio, voice, whisper
+        except ImportError as error:
+            raise InputError(
+                f"speech:=true needs {error.name}, from the speech extra. In the checkout, run: "
+                ".venv/bin/pip install '.[speech]' or, with a ROS distribution, "
+                "scripts/make_venv --requirement requirements-speech.txt"
+            ) from error
+        torch.set_num_threads(1)
+        settings = self.settings(SpeechSettings)
+        self._is_file, self._rate = audio.is_file(settings.speech_input), audio.RATE
+        opener = audio.from_file if self._is_file else audio.from_microphone
+        self._open = lambda: opener(settings.speech_input)
+        sound = self._open()
+        self._detector, self._transcriber = (
+            voice.VoiceDetector(),
+            whisper.Transcriber(settings.speech_model),
+        )
+        self._names: list[str] | None = None
+        self._problem = ""
+        self._heard = self.create_publisher(String, "teacher/heard", 10)
+        self._others = ServiceClients(self)
+        self.every(1.0, self._refresh_names)
+        self._worker = NewestOnly(self._transcribe, backlog=4)
+        start_thread(lambda: self._listen(sound))
+
+    def status(self) -> Status:
+        return ERROR if self._problem else OK, self._problem or "Listening.", {}
+
+    async def _refresh_names(self) -> None:
+        with suppress(Error):
+            self._names = [
+                known.label for known in (await self._others.call("list_objects")).objects
+            ]
+
+    def _listen(self, sound: Iterator[np.ndarray] | None) -> None:
+        deadline = time.monotonic() + _WAIT_FOR_LISTENERS
+        while self._is_file and self._names is None and time.monotonic() < deadline:
+            time.sleep(0.1)
+        self.get_logger().info("Listening.")
+        while True:
+            try:
+                sound, self._problem = sound or self._open(), ""
+                for utterance in self._detector.utterances(self._paced(sound)):
+                    self._worker.submit(utterance)
+                return
+            except InputError as error:
+                sound, self._problem = None, str(error)
+                self.warn_once(self._problem)
+                time.sleep(2)
+
+    def _paced(self, sound: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+        """A file plays in real time, so that a "yes" comes after its question."""
+        due = time.monotonic()
+        for block in sound:
+            due += len(block) / self._rate
+            time.sleep(max(due - time.monotonic(), 0) if self._is_file else 0)
+            yield block
+
+    def _transcribe(self, utterance: np.ndarray) -> None:
+        if text := self._transcriber.transcribe(utterance, self._names or []):
+            self._heard.publish(String(data=text))

@@ -1,0 +1,87 @@
+"""Work on the newest frame, off the executor's thread, so that no callback blocks."""
+
+import os
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+def start_thread(work: Callable[[], None]) -> threading.Thread:
+    """If the work fails, the process ends and is started again, rather than going silent."""
+
+    def run() -> None:
+        try:
+            work()
+        except Exception:
+            traceback.print_exc()
+            os._exit(1)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return thread
+
+
+class Rate:
+    """Events in the last three seconds."""
+
+    SPAN = 3.0
+
+    def __init__(self) -> None:
+        self.total = 0
+        self._times: deque[float] = deque(maxlen=2000)
+
+    def tick(self) -> None:
+        self.total += 1
+        self._times.append(time.monotonic())
+
+    @property
+    def hertz(self) -> float:
+        since = time.monotonic() - self.SPAN
+        return round(sum(moment > since for moment in self._times.copy()) / self.SPAN, 1)
+
+
+class NewestOnly(Generic[T]):
+    def __init__(self, work: Callable[[T], None], backlog: int = 1) -> None:
+        self.done, self.skipped = Rate(), 0
+        self._work = work
+        self._waiting: deque[tuple[T, float]] = deque(maxlen=backlog)
+        self._changed = threading.Condition()
+        self._delay = 0.0
+        self._is_closed = False
+        self._thread = start_thread(self._run)
+
+    def submit(self, entry: T) -> None:
+        with self._changed:
+            self.skipped += len(self._waiting) == self._waiting.maxlen
+            self._waiting.append((entry, time.monotonic()))
+            self._changed.notify()
+
+    def figures(self) -> dict[str, object]:
+        return {
+            "rate (Hz)": self.done.hertz,
+            "frames": self.done.total,
+            "skipped frames": self.skipped,
+            "time in node (ms)": round(1000 * self._delay),
+        }
+
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._waiting or self._is_closed)
+                if self._is_closed:
+                    return
+                entry, arrival = self._waiting.popleft()
+            self._work(entry)
+            self._delay = time.monotonic() - arrival
+            self.done.tick()
