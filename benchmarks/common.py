@@ -1,0 +1,99 @@
+"""What the benchmarks share."""
+
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks import data
+from icub_recognition.camera.frame import Frame
+from icub_recognition.evaluation.replay import Lesson, Result, replay
+from icub_recognition.recognition import Answer, Recognizer
+from icub_recognition.recognition.averaging import StreamRecognizer
+from icub_recognition.recognition.features import Extractor
+from icub_recognition.settings import RecognitionSettings
+from icub_recognition.tracking.tracker import Tracker
+from icub_recognition.views import PackedView, View, read_rgb
+
+REMEMBERED: dict[tuple, np.ndarray] = {}
+
+
+@contextmanager
+def remembering_features() -> Iterator[None]:
+    """Accuracy benchmarks meet each picture many times. Timed ones never use this."""
+    describe, variants = Extractor.describe, Extractor.variants
+
+    def remembered(key: tuple, make: Callable[[], np.ndarray]) -> np.ndarray:
+        if key not in REMEMBERED:
+            REMEMBERED[key] = make()
+        return REMEMBERED[key]
+
+    def describe_once(self: Extractor, views: Sequence[View]) -> np.ndarray:
+        rows = []
+        for view in views:
+            sums = [zlib.crc32(a.tobytes()) for a in (view.image, view.mask) if a is not None]
+            rows.append(remembered((view.box, *sums), lambda view=view: describe(self, [view])))
+        return np.vstack(rows)
+
+    def variants_once(self: Extractor, view: PackedView) -> np.ndarray:
+        return remembered(
+            (zlib.crc32(view.jpeg), zlib.crc32(view.mask_png)), lambda: variants(self, view)
+        )
+
+    with patch.multiple(Extractor, describe=describe_once, variants=variants_once):
+        yield
+
+
+def taught(groups: data.Groups, memory: object = None) -> Recognizer:
+    recognizer = Recognizer(memory)
+    for label, paths in groups.items():
+        recognizer.learn(label, data.images(paths))
+    return recognizer
+
+
+def answers(recognizer: Recognizer, groups: data.Groups) -> list[tuple[str, Answer]]:
+    with ThreadPoolExecutor(2) as pool:
+        return list(
+            pool.map(lambda p: (p[0], recognizer.recognize(read_rgb(p[1]))), data.flat(groups))
+        )
+
+
+def stream_of(recognizer: Recognizer) -> StreamRecognizer:
+    return StreamRecognizer(recognizer, RecognitionSettings().window)
+
+
+def play(recognizer: Recognizer, frames: Iterable[Frame]) -> Iterator[Result]:
+    return replay(frames, Tracker(), stream_of(recognizer))
+
+
+def teach_book(recognizer: Recognizer) -> None:
+    lesson = Lesson("book")
+    for result in play(recognizer, data.book_frames()[:100]):
+        lesson.watch(result)
+    lesson.teach(recognizer)
+
+
+def first_label(result: Result) -> str | None:
+    return result.objects[0][1].label if result.objects else None
+
+
+def share(outcomes: Iterable[object]) -> str:
+    return f"{np.mean([bool(outcome) for outcome in outcomes]):.1%}"
+
+
+def cpu_ms(work: Callable[[], object], count: int) -> float:
+    """CPU time of all threads, for each of the `count` things that `work` does."""
+    start = time.process_time()
+    work()
+    return 1000 * (time.process_time() - start) / count
+
+
+def row(*cells: object) -> None:
+    print(
+        "| " + " | ".join(f"{c:.2f}" if isinstance(c, float) else str(c) for c in cells) + " |",
+        flush=True,
+    )

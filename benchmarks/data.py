@@ -1,0 +1,103 @@
+"""The real data that benchmarks and tests use. It is not part of the repository."""
+
+import csv
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from icub_recognition.camera.calibration import Calibration
+from icub_recognition.camera.frame import Frame
+from icub_recognition.sources import open_source
+from icub_recognition.views import Box, pictures_in, read_picture, read_rgb
+
+DATA = Path(os.environ.get("ICUB_RECOGNITION_DATA", Path(__file__).parents[2] / "shared/data"))
+BOOK = DATA / "icwt_book"
+Groups = dict[str, list[Path]]
+
+
+class EthView(NamedTuple):
+    path: Path
+    category: str
+    name: str
+    rank: int  # 1 to 10 in its category, by its number
+    is_level: bool  # seen from the side
+
+    def mask(self) -> np.ndarray:
+        file = DATA / "eth80_masks" / self.name / f"{self.path.stem}.png"
+        return read_picture(file, cv2.IMREAD_GRAYSCALE)
+
+
+@cache
+def eth_views() -> list[EthView]:
+    views = []
+    for category in sorted(f for f in (DATA / "eth80").iterdir() if f.is_dir()):
+        folders = sorted(category.iterdir())
+        by_number = sorted(folders, key=lambda folder: (len(folder.name), folder.name))
+        views += [
+            EthView(
+                path, category.name, folder.name, by_number.index(folder) + 1, "-090-" in path.name
+            )
+            for folder in folders
+            for path in pictures_in(folder)
+        ]
+    return views
+
+
+def eth(chosen: Callable[[EthView], bool], by: str = "name") -> Groups:
+    groups = defaultdict(list)
+    for view in filter(chosen, eth_views()):
+        groups[getattr(view, by)].append(view.path)
+    return dict(groups)
+
+
+def cartons(split: str, most: int | None = None) -> Groups:
+    return {f.name: pictures_in(f)[:most] for f in sorted((DATA / "cartons" / split).iterdir())}
+
+
+def flat(groups: Groups) -> list[tuple[str, Path]]:
+    return [(label, path) for label, paths in groups.items() for path in paths]
+
+
+def images(paths: Iterable[Path]) -> list[np.ndarray]:
+    return [read_rgb(path) for path in paths]
+
+
+def book_frames() -> list[Frame]:
+    return list(open_source(str(BOOK)).frames())
+
+
+def book_boxes() -> dict[int, Box]:
+    with (BOOK / "book_boxes.csv").open() as file:
+        return {
+            int(row["frame"]): Box(*(int(row[k]) for k in Box._fields))
+            for row in csv.DictReader(file)
+        }
+
+
+def rgbd_frames(name: str) -> list[Frame]:
+    k = (
+        [525, 0, 319.5, 0, 525, 239.5, 0, 0, 1]
+        if name == "tabletop"
+        else np.loadtxt(DATA / name / "cam_K.txt")
+    )
+    lens = Calibration.of((640, 480), k)
+    return [
+        Frame(f.stamp, f.image, depth=f.depth, calibration=lens)
+        for f in open_source(str(DATA / name)).frames()
+    ]
+
+
+def tabletop_boxes() -> list[list[Box]]:
+    labels = [
+        read_picture(path, cv2.IMREAD_UNCHANGED) for path in pictures_in(DATA / "tabletop/label")
+    ]
+    return [
+        [Box(*cv2.boundingRect((label == n).astype(np.uint8))) for n in np.unique(label) if n > 1]
+        for label in labels
+    ]

@@ -1,0 +1,79 @@
+"""The real nodes as real processes, for benchmarks and tests."""
+
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from icub_recognition.camera.frame import Frame
+from icub_recognition.nodes.client import Client, isolate
+from icub_recognition.nodes.graph import SCRATCH_MEMORY
+from icub_recognition.nodes.launcher import Launcher
+from icub_recognition.settings import resolve_settings
+from icub_recognition.srv import ListObjects
+
+isolate()
+
+
+@dataclass
+class System:
+    launcher: Launcher
+    client: Client
+    log: Callable[[], str]
+
+    @property
+    def namespace(self) -> str:
+        return self.client.node.get_namespace()
+
+    @contextmanager
+    def camera(
+        self, frame_at: Callable[[int], Frame | None], rate: float, stamp: int | None = None
+    ) -> Iterator[None]:
+        """Publishes frame_at(0), frame_at(1) and so on, stamped with the time unless told."""
+        is_done = threading.Event()
+
+        def publish() -> None:
+            began = time.monotonic()
+            for index in count():
+                if is_done.wait(max(began + index / rate - time.monotonic(), 0)):
+                    return
+                if frame := frame_at(index):
+                    self.client.publish_frame(frame, time.time_ns() if stamp is None else stamp)
+
+        thread = threading.Thread(target=publish)
+        thread.start()
+        try:
+            yield
+        finally:
+            is_done.set()
+            thread.join()
+
+
+@contextmanager
+def running(**settings: Any) -> Iterator[System]:
+    """In a namespace of its own, with a scratch memory and no console unless told."""
+    defaults = {
+        "namespace": f"robot_{uuid.uuid4().hex[:8]}",
+        "memory": SCRATCH_MEMORY,
+        "console": False,
+    }
+    values = resolve_settings(defaults | settings)
+    with (
+        tempfile.NamedTemporaryFile("a") as log,
+        Launcher(values, log) as launcher,
+        Client("test", values["namespace"]) as client,
+    ):
+        client.while_waiting = launcher.revive
+        try:
+            if "recognition" in launcher.processes:
+                client.call(ListObjects, "list_objects", patience=600)
+            yield System(launcher, client, Path(log.name).read_text)
+        except BaseException:
+            print(Path(log.name).read_text())
+            raise
