@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-import torch
 from std_msgs.msg import String
 
 from benchmarks import data
@@ -116,7 +115,6 @@ def chatter(seconds: float) -> Iterator[np.ndarray]:
 
 
 def run() -> None:
-    torch.set_num_threads(1)
     listener = Listener()
     print(f"spoken_words: {share(name == heard for name, heard in fruit_words(listener))} right")
     row("voice", "commands", "understood", "misheard")
@@ -154,9 +152,7 @@ def _live(file: Path) -> None:
         time.sleep(len(sound) / audio.RATE)
         delays = np.array(delays[: len(ends)]) - began - ends
         labels = [known.label for known in client.call(ListObjects, "list_objects").objects]
-    print(
-        f"From a sentence's end to teacher/heard: {np.median(delays):.2f} s (median), {delays.max():.2f} s (worst)."
-    )
+    print(f"Heard after {np.median(delays):.2f} s (median), {delays.max():.2f} s (worst).")
     print(
         f"Recognition answered {len(answers) / (time.monotonic() - began):.1f} frames/s meanwhile, of 15."
     )

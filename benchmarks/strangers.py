@@ -96,9 +96,7 @@ def _few_beside_many() -> None:
         groups = {label: train[label][:5] for label in few} | {"rest": many[:: 500 // count]}
         with taught(groups) as recognizer:
             results = answers(recognizer, {label: test[label] for label in few})
-        print(
-            f"Cartons with 5 views, beside an object with {count}: {share(a.label == c for c, a in results)} right."
-        )
+        print(f"5 views beside {count}: {share(a.label == c for c, a in results)} right.")
 
 
 def _calibration(name: str, results: list[tuple[str, Answer]]) -> None:

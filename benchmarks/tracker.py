@@ -89,7 +89,7 @@ def run() -> None:
     )
     found, total, reported = tabletop_counts()
     print(
-        f"table, tabletop: {found} of {total} objects found; {reported - found} of {reported} reported are false"
+        f"table, tabletop: {found} of {total} objects found; {reported - found} of {reported} false"
     )
     row("simulator, median and worst error (mm)", "position", "width", "height", "depth")
     for has_depth, distance in ((True, 1.0), (False, 0.6), (False, 1.0)):
@@ -99,7 +99,7 @@ def run() -> None:
     for scene in ("cones", "teddy"):
         errors = middlebury_errors(scene)
         print(
-            f"middlebury {scene}: distance off by {np.median(errors):.1%} (median), within 5% for {np.mean(errors < 0.05):.0%}"
+            f"{scene}: median error {np.median(errors):.1%}, within 5% for {np.mean(errors < 0.05):.0%}"
         )
 
     book = data.book_frames()

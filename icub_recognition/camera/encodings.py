@@ -112,10 +112,8 @@ def _decompress_depth(message: Any) -> np.ndarray:
     description, data = message.format.lower(), bytes(message.data)
     has_header = "compresseddepth" in description and not data.startswith(b"\x89PNG")
     payload = data[_DEPTH_HEADER.size :] if has_header else data
-    if "rvl" in description:
-        values = _decode_rvl(payload)
-    else:
-        values = decode_picture(payload, cv2.IMREAD_UNCHANGED)
+    is_rvl = "rvl" in description
+    values = _decode_rvl(payload) if is_rvl else decode_picture(payload, cv2.IMREAD_UNCHANGED)
     if values.ndim != 2 or values.dtype == np.uint8:
         raise InputError(
             f"The depth was squeezed into an 8-bit picture ({message.format!r}), which loses the "

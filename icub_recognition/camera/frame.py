@@ -20,6 +20,7 @@ class Frame:
     right_calibration: Calibration | None = None
     frame_id: str = "camera"
     notes: tuple[str, ...] = ()  # what the user should know about this input
+    number: int = 0  # its place in a recording, where dropped frames count too
 
 
 def time_jumped(previous: int | None, stamp: int) -> bool:

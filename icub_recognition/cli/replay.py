@@ -1,10 +1,11 @@
 """Recognise, or learn, what a recording shows. Needs no ROS running."""
 
 import json
+import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from contextlib import ExitStack, closing
-from itertools import islice
+from itertools import takewhile
 from pathlib import Path
 
 from icub_recognition.cli import options
@@ -41,8 +42,9 @@ def run(arguments: Namespace) -> None:
     tracker = Tracker(select(TrackerSettings, values))
     source = open_source(arguments.source, select(CameraSettings, values))
     span = _parse_span(arguments.frames)
-    total = source.length and len(range(source.length)[span])
-    frames = tqdm(islice(source.frames(), span.start, span.stop), total=total, unit="frame")
+    total = source.length and len(range(source.length)[span.start : span.stop])
+    leading = takewhile(lambda frame: frame.number < span.stop, source.frames())
+    frames = tqdm((frame for frame in leading if frame.number in span), total=total, unit="frame")
 
     seen: Counter[str] = Counter()
     with ExitStack() as stack:
@@ -52,7 +54,7 @@ def run(arguments: Namespace) -> None:
             arguments.output.open("w", encoding="utf-8")
         )
         video = arguments.video and stack.enter_context(closing(VideoWriter(arguments.video, 15)))
-        for result in replay(frames, tracker, stream, span.start or 0):
+        for result in replay(frames, tracker, stream):
             names = {answer.label or "(unknown)" for _, answer in result.objects}
             seen.update(names or ["(no object)"])
             if lesson:
@@ -73,11 +75,11 @@ def run(arguments: Namespace) -> None:
         print("Nothing can be named without a memory: give one with --memory.")
 
 
-def _parse_span(text: str) -> slice:
+def _parse_span(text: str) -> range:
     first, colon, last = text.partition(":")
     if not colon or not all(part.isdecimal() or not part for part in (first, last)):
         raise InputError(f"--frames takes FROM:TO, as in 0:100 or 100:, not {text!r}.")
-    return slice(int(first or 0), int(last) if last else None)
+    return range(int(first or 0), int(last or sys.maxsize))
 
 
 def _refuse_to_overwrite(outputs: list[Path | None], inputs: list[Path | None]) -> None:

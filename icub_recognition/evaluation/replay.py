@@ -24,7 +24,6 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Result:
-    index: int
     frame: Frame
     objects: list[tuple[TrackedObject, Answer]]
 
@@ -41,7 +40,7 @@ class Result:
             }
             for tracked, answer in self.objects
         ]
-        return {"frame": self.index, "stamp": self.frame.stamp / SECOND, "objects": objects}
+        return {"frame": self.frame.number, "stamp": self.frame.stamp / SECOND, "objects": objects}
 
     def annotated(self) -> np.ndarray:
         captioned = [
@@ -51,17 +50,15 @@ class Result:
         return annotate(self.frame.image, captioned)
 
 
-def replay(
-    frames: Iterable[Frame], tracker: Tracker, stream: StreamRecognizer, first_index: int = 0
-) -> Iterator[Result]:
+def replay(frames: Iterable[Frame], tracker: Tracker, stream: StreamRecognizer) -> Iterator[Result]:
     said: set[str] = set()
-    for index, frame in enumerate(frames, first_index):
+    for frame in frames:
         sighting = tracker.process(frame)
         for note in sighting.notes:
             if note not in said:
                 said.add(note)
-                _log.info("Frame %d: %s", index, note)
-        yield Result(index, frame, stream.process(frame.stamp, sighting.objects))
+                _log.info("Frame %d: %s", frame.number, note)
+        yield Result(frame, stream.process(frame.stamp, sighting.objects))
 
 
 class Lesson:

@@ -194,6 +194,8 @@ class ConsoleNode(BaseNode):
 
 def _typed(value: Any, kind: type) -> Any:
     """rclpy aborts the process on a field of the wrong type, or on text that is not Unicode."""
-    if type(value) is not kind or (kind is int and not 0 <= value < 2**63):
-        raise InputError(f"Expected {kind.__name__}, not {value!r}.")
-    return value.encode().decode() if kind is str else value
+    if kind is str and isinstance(value, str):
+        return value.encode().decode()
+    if kind is int and isinstance(value, int) and 0 <= value < 2**63:
+        return value
+    raise InputError(f"Expected {kind.__name__}, not {value!r}.")

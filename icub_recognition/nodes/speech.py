@@ -20,8 +20,6 @@ class SpeechNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("speech")
         try:
-            import torch
-
             from icub_recognition.teaching.speech import audio, voice, whisper
         except ImportError as error:
             raise InputError(
@@ -29,7 +27,6 @@ class SpeechNode(BaseNode):
                 ".venv/bin/pip install '.[speech]' or, with a ROS distribution, "
                 "scripts/make_venv --requirement requirements-speech.txt"
             ) from error
-        torch.set_num_threads(1)
         settings = self.settings(SpeechSettings)
         self._is_file, self._rate = audio.is_file(settings.speech_input), audio.RATE
         opener = audio.from_file if self._is_file else audio.from_microphone

@@ -12,7 +12,7 @@ from icub_recognition.views import TrackedObject, View
 
 # Between two looks at an object. Even a sure answer must notice a swap within half a second.
 _WHEN_UNSURE, _WHEN_SURE, _WHEN_STILL = 0.15 * SECOND, 0.38 * SECOND, 2 * SECOND
-_SURE = 0.8
+_SURE, _NOT_IT = 0.8, 0.01  # confidences
 _STILL = 0.01  # mean difference of two thumbnails
 _KEPT_UNSEEN = 2 * SECOND
 
@@ -24,6 +24,7 @@ class _Track:
         self._thumbnail = np.zeros(0)
         self._answer = Answer()
         self._answered_by: Classifier | None = None
+        self._is_confirmed = False  # the last look alone said what the looks before it had
 
     @property
     def last_look(self) -> int | None:
@@ -33,12 +34,15 @@ class _Track:
         if self.last_look is None:
             return False
         confidence, waited = self._answer.confidence, stamp - self.last_look
-        is_sure = max(confidence, 1 - confidence) > _SURE and len(self._looks) > 1
+        is_sure = self._is_confirmed and max(confidence, 1 - confidence) > _SURE
         if waited < (_WHEN_SURE if is_sure else _WHEN_UNSURE):
             return False
         return waited > _WHEN_STILL or np.abs(view.thumbnail() - self._thumbnail).mean() > _STILL
 
-    def add_look(self, view: View, features: np.ndarray, stamp: int) -> None:
+    def add_look(self, view: View, features: np.ndarray, stamp: int, alone: Answer) -> None:
+        self._is_confirmed = bool(self._looks) and alone.label == self._answer.label
+        if not self._is_confirmed and not _NOT_IT < alone.confidence < _SURE:
+            self._looks.clear()  # it is plainly another object now
         self._looks.append((stamp, features))
         self._thumbnail, self._answered_by = view.thumbnail(), None
 
@@ -78,7 +82,7 @@ class StreamRecognizer:
         if batch:
             rows = self._recognizer.extractor.describe([view for _, view in batch])
             for (track, view), features in zip(batch, rows, strict=True):
-                track.add_look(view, features, stamp)
+                track.add_look(view, features, stamp, classifier.answer(features[None]))
         answers = [track.answer(classifier, self.window * SECOND + 1) for track in tracks]
         return [pair for pair in zip(objects, answers, strict=True) if not pair[1].is_background]
 

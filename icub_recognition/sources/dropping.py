@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 from icub_recognition.camera.frame import Frame
@@ -16,7 +17,7 @@ def readable_frames(entries: Iterable[T], read: Callable[[T], Frame]) -> Iterato
     """Says each cause once, and raises InputError if there were entries but no frame."""
     causes: Counter[str] = Counter()
     any_read = False
-    for entry in entries:
+    for number, entry in enumerate(entries):
         try:
             frame = read(entry)
         except InputError as error:
@@ -25,7 +26,7 @@ def readable_frames(entries: Iterable[T], read: Callable[[T], Frame]) -> Iterato
                 _log.warning("Dropped a frame. %s", error)
             continue
         any_read = True
-        yield frame
+        yield replace(frame, number=number)
     if causes and not any_read:
         raise InputError(f"No frame could be read. {causes.most_common(1)[0][0]}")
     if causes:

@@ -1,7 +1,7 @@
 """A teacher who shows objects to a simulated head. For the demo and for tests, not for accuracy."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import sin
 
@@ -92,4 +92,4 @@ class Simulation:
     def frames(self) -> Iterator[Frame]:
         for index in range(self.length or 0):
             time = index / RATE
-            yield Head().frame(showing(on_show(time), time), time)
+            yield replace(Head().frame(showing(on_show(time), time), time), number=index)

@@ -27,7 +27,8 @@ class Video:
                 found, image = capture.read()
                 if not found:
                     return
-                yield Frame(SECOND + round(index * period), cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
+                image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+                yield Frame(SECOND + round(index * period), image, number=index)
         finally:
             capture.release()
 

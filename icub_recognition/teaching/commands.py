@@ -66,7 +66,8 @@ _PATTERNS = {  # the first that fits decides
     Verb.WHAT: rf"(?:do you know )?(?:what{_IS} {_THING}(?: called)?|what {_THING} is|what are these"
     r"|what (?:do|can) you see|what am i (?:holding|showing you)|(?:what|which) object is (?:this|that)"
     r"|what do you think (?:this|that|it) is)|do you (?:know|recogni[sz]e) (?:this|that|it)(?: one)?",
-    Verb.WHERE: rf"(?:do you know )?(?:where(?:{_IS}| are)?|find|locate|look for|(?:do you )?see) {_NAME}(?: is)?",
+    Verb.WHERE: rf"(?:do you know )?(?:where(?:{_IS}| are)?|find|locate|look for|(?:do you )?see)"
+    rf" {_NAME}(?: is)?",
     Verb.FORGET_ALL: rf"{_FORGET} {_ALL}",
     Verb.FORGET: rf"{_FORGET} {_NAME}",
     Verb.RESTORE: rf"(?:restore|bring back) {_NAME}",

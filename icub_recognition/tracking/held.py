@@ -73,7 +73,7 @@ def _best(slabs: list[_Slab]) -> _Slab:
     """A thicker slab must add much, as it does for a slanted object; a wrist adds little."""
     freest = max(slab.free_rim for slab in slabs)
     clear = [slab for slab in slabs if slab.free_rim >= freest - 0.08]
-    return max(clear, key=lambda slab: slab.area / slab.back**1.2)
+    return max(clear, key=lambda slab: slab.area / slab.back**2)
 
 
 def _without_arm(slab: _Slab, z: np.ndarray) -> np.ndarray:

@@ -9,7 +9,6 @@ from icub_recognition.tracking.blobs import disc, largest_part
 
 _HYPOTHESES = 96
 _SAMPLES = 1200
-_THICKNESS = 0.008  # of a plane, as a share of its distance
 _MIN_SHARE = 0.04  # of the view
 _CELL = 0.012  # of the surface's map, as a share of its distance
 
@@ -37,8 +36,11 @@ class Support:
         return over & seen & cv2.inRange(local[..., 2], lowest, self.largest_object)
 
 
-def find_support(points: np.ndarray) -> Support | None:
-    """The highest broad plane that faces up: the table, and not the floor or a wall."""
+def find_support(points: np.ndarray, thickness: float) -> Support | None:
+    """The highest broad plane that faces up: the table, and not the floor or a wall.
+
+    `thickness` is the depth's noise, as a share of the distance.
+    """
     z = points[..., 2]
     known = points[z > 0]
     if len(known) < _MIN_SHARE * z.size:
@@ -48,10 +50,10 @@ def find_support(points: np.ndarray) -> Support | None:
     least = _MIN_SHARE * z.size * _SAMPLES / len(known)
     planes = []
     for _ in range(3):
-        plane = _dominant_plane(sample, random) if len(sample) >= least else None
-        if plane is None or (on_it := _is_on(plane, sample)).sum() < least:
+        plane = _dominant_plane(sample, thickness, random) if len(sample) >= least else None
+        if plane is None or (on_it := _is_on(plane, sample, thickness)).sum() < least:
             break
-        sample = sample[~_is_on(plane, sample, slack=2)]
+        sample = sample[~_is_on(plane, sample, 2 * thickness)]
         planes.append((plane, on_it.sum()))
     # Up, for a camera that looks anywhere from ahead to straight down. A wall has no part of it.
     level = [(plane, size) for plane, size in planes if plane[1] < -0.3] or [
@@ -61,21 +63,23 @@ def find_support(points: np.ndarray) -> Support | None:
         return None
     broadest = max(size for _, size in level)
     plane = min((plane for plane, size in level if size > 0.4 * broadest), key=lambda p: p[3])
-    return _outline(plane, points)
+    return _outline(plane, points, thickness)
 
 
-def _is_on(plane: np.ndarray, points: np.ndarray, slack: float = 1) -> np.ndarray:
-    return np.abs(points @ plane[:3] + plane[3]) < slack * _THICKNESS * points[..., 2]
+def _is_on(plane: np.ndarray, points: np.ndarray, thickness: float) -> np.ndarray:
+    return np.abs(points @ plane[:3] + plane[3]) < thickness * points[..., 2]
 
 
-def _dominant_plane(points: np.ndarray, random: np.random.Generator) -> np.ndarray | None:
+def _dominant_plane(
+    points: np.ndarray, thickness: float, random: np.random.Generator
+) -> np.ndarray | None:
     """By RANSAC, as (normal toward the camera, the camera's height)."""
     a, b, c = points[random.integers(len(points), size=(3, _HYPOTHESES))]
     normals = np.cross(b - a, c - a)
     lengths = np.linalg.norm(normals, axis=1)
     normals /= np.maximum(lengths, 1e-9)[:, None]
     heights = -np.einsum("ij,ij->i", normals, a)
-    agree = np.abs(normals @ points.T + heights[:, None]) < _THICKNESS * points[:, 2]
+    agree = np.abs(normals @ points.T + heights[:, None]) < thickness * points[:, 2]
     inliers = agree[np.argmax(agree.sum(axis=1) * (lengths > 1e-9))]
     for _ in range(2):
         if inliers.sum() < 3:
@@ -83,12 +87,12 @@ def _dominant_plane(points: np.ndarray, random: np.random.Generator) -> np.ndarr
         centre = points[inliers].mean(axis=0)
         normal = np.linalg.eigh(np.cov(points[inliers].T))[1][:, 0]
         plane = (np.r_[normal, -normal @ centre] * -np.sign(normal @ centre)).astype(np.float32)
-        inliers = _is_on(plane, points)
+        inliers = _is_on(plane, points, thickness)
     return plane
 
 
-def _outline(plane: np.ndarray, points: np.ndarray) -> Support | None:
-    on_it = _is_on(plane, points)
+def _outline(plane: np.ndarray, points: np.ndarray, thickness: float) -> Support | None:
+    on_it = _is_on(plane, points, thickness)
     # Opening drops the thin band in which the plane passes through a wall.
     surface = largest_part(cv2.morphologyEx(on_it.astype(np.uint8), cv2.MORPH_OPEN, disc(2)))
     members = points[on_it & (surface > 0)]

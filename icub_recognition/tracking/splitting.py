@@ -11,7 +11,7 @@ from icub_recognition.views import colour_histogram
 
 _CREASE = 0.55  # the squared length of the sum of the two unit slopes: a fold of some 45°
 _LEVEL = 0.015  # tops of one height, as a share of the distance
-_KNOB = 0.07  # a face that spans less is a piece of its neighbour; a share of the distance
+_KNOB = 0.08  # a face that spans less is a piece of its neighbour; a share of the distance
 _MIN_FACE = 25  # pixels
 _MAX_FACES = 40
 
@@ -68,7 +68,7 @@ def _are_one(one: _Face, other: _Face, faces: list[_Face], distance: float) -> b
         behind = max(one, other, key=lambda face: face.centre[2])
         if is_level and apart < behind.span and behind.is_hollow():
             return True  # a vessel's inside and its outside
-        return bool(max(min(one.span, other.span), float(apart)) < _KNOB * distance)
+        return bool(max(min(one.span, other.span), float(apart)) < _KNOB * behind.centre[2])
     # The two ends of something that a taller object hides the middle of.
     return (
         is_level

@@ -45,6 +45,8 @@ class Stereo:
         if rig and is_metric:
             gain = rig[0].p[0] * abs(rig[1].offset - rig[0].offset)  # disparity at one metre
             farthest = at_infinity
+            if sign > 0 and rig[1].offset < rig[0].offset:
+                notes.append("The calibration's baseline has the wrong sign; that is made up for.")
         else:
             cause = (
                 "The calibration does not fit the images" if rig else "The eyes have no baseline"

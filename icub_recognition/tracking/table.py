@@ -19,7 +19,7 @@ _GROUND = 0.06  # a bottom this low is on the table; a share of the distance
 def find_on_table(image: np.ndarray, depth: DepthMap, allowed: np.ndarray) -> list[Blob] | None:
     """Central objects first, or None if there is no table. `allowed` marks usable coarse pixels."""
     coarse = depth.rays[::2, ::2] * (depth.coarse * (allowed > 0))[..., None]
-    support = find_support(coarse)
+    support = find_support(coarse, thickness=0.008 if depth.is_exact else 0.02)
     if support is None:
         return None
     above = cv2.morphologyEx(support.above(coarse), cv2.MORPH_OPEN, disc(1))
@@ -36,7 +36,7 @@ def find_on_table(image: np.ndarray, depth: DepthMap, allowed: np.ndarray) -> li
 
     blobs = []
     for part in split_objects(standing, points, colours, support):
-        if cv2.countNonZero(part) >= _MIN_AREA:
+        if cv2.countNonZero(part) >= _MIN_AREA * (1 if depth.is_exact else 2):  # stereo frays
             mask = np.zeros(z.shape, np.uint8)
             mask[window.slices] = part
             blobs.append(Blob.of(mask, z, depth.rays))

@@ -28,6 +28,7 @@ _NAME_BONUS = 5.0  # in log probability, for a known name over another lone word
 
 class Transcriber:
     def __init__(self, name: str) -> None:
+        torch.set_num_threads(1)  # the other core is recognising
         self._model, self._processor = _load(name)
         self._tokenizer = self._processor.tokenizer
         encoder = self._model.model.encoder
@@ -125,7 +126,7 @@ def _load(name: str) -> tuple[Any, Any]:
 
     disable_progress_bar()
 
-    def load(**options: bool) -> tuple[Any, Any]:
+    def load(**options: Any) -> tuple[Any, Any]:
         model = WhisperForConditionalGeneration.from_pretrained(
             name, dtype=torch.float32, **options
         )

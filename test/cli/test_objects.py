@@ -1,0 +1,35 @@
+import cv2
+import pytest
+
+from support import pictures
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name, label in (("red book", "Anna's book"), ("blue can", "can")):
+        (tmp_path / "pictures" / label).mkdir(parents=True)
+        for index, image in enumerate(pictures(name, [0, 20])[0]):
+            cv2.imwrite(str(tmp_path / "pictures" / label / f"{index}.PNG"), image[..., ::-1])
+    (tmp_path / "pictures/can/._0.PNG").write_text("what macOS leaves behind")
+    return tmp_path / "pictures"
+
+
+def test_learn_recognize_and_manage(cli, folder, tmp_path):
+    memory = "--memory", tmp_path / "new/objects.db"
+    assert "2 objects from 4 pictures" in cli("learn", folder, "--category", "thing", *memory)
+    assert cli("objects", "list", *memory) == "Anna's book\tthing\t2 views\ncan\tthing\t2 views\n"
+    assert memory[1].stat().st_mode & 0o777 == 0o600
+    assert "already" in cli("objects", "rename", "can", "ANNA'S BOOK", *memory, status=1)
+    cli("objects", "rename", "CAN", "'; DROP TABLE objects; --", *memory)
+    assert "\t'; DROP TABLE objects; --\t" in cli("recognize", folder / "can/0.PNG", *memory)
+    cli("objects", "forget", "anna's book", *memory)
+    assert "Anna" not in cli("objects", "list", *memory)
+    assert "Anna" in cli("objects", "list", "--forgotten", *memory)
+    cli("objects", "restore", "anna's book", *memory)
+    assert "\tAnna's book\t" in cli("recognize", folder / "Anna's book", *memory)
+
+
+def test_one_bad_picture_stops_learn_before_anything_is_learnt(cli, folder, tmp_path):
+    (folder / "can/2.jpg").write_text("not a picture")
+    assert "2.jpg" in cli("learn", folder, "--memory", tmp_path / "objects.db", status=1)
+    assert not (tmp_path / "objects.db").exists()

@@ -1,0 +1,50 @@
+import pytest
+
+from benchmarks.common import stream_of
+from icub_recognition.camera.frame import SECOND
+from icub_recognition.recognition import Recognizer
+from icub_recognition.views import TrackedObject
+from support import teach, view_of
+
+
+@pytest.fixture(scope="module")
+def two_objects():
+    with Recognizer() as recognizer:
+        teach(recognizer, "red book")
+        teach(recognizer, "blue can")
+        yield recognizer
+
+
+def labels(stream, names, start=0, rate=10):
+    said = []
+    for index, name in enumerate(names, start):
+        view = view_of(name, index % 60)
+        ((_, answer),) = stream.process(index * SECOND // rate, [TrackedObject(1, view.box, view)])
+        said.append(answer.label)
+    return said
+
+
+@pytest.mark.parametrize("rate", [10, 30])
+@pytest.mark.parametrize(("name", "expected"), [("blue can", "blue can"), ("toy block", None)])
+def test_a_swap_on_one_track_is_followed_within_half_a_second(two_objects, name, expected, rate):
+    said = labels(stream_of(two_objects), ["red book"] * rate + [name] * rate, rate=rate)
+    assert set(said[:rate]) == {"red book"}
+    assert set(said[rate + rate // 2 :]) == {expected}
+
+
+def test_a_jump_back_in_time_starts_afresh(two_objects):
+    stream = stream_of(two_objects)
+    labels(stream, ["red book"] * 5, start=20)
+    assert labels(stream, ["blue can"]) == ["blue can"]
+
+
+def test_a_still_object_costs_no_network_time_but_its_answer_follows_the_memory(
+    recognizer, monkeypatch
+):
+    teach(recognizer, "red book", [0])
+    stream, view = stream_of(recognizer), view_of("red book", 0)
+    still = [TrackedObject(1, view.box, view)]
+    assert stream.process(0, still)[0][1].label == "red book"
+    recognizer.rename("red book", "novel")
+    monkeypatch.setattr(recognizer, "extractor", None)  # any use of it would raise
+    assert stream.process(SECOND, still)[0][1].label == "novel"

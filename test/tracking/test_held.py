@@ -1,0 +1,146 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks import data
+from benchmarks.tracker import book_iou, middlebury_errors, simulated_errors
+from icub_recognition.settings import TrackerSettings
+from icub_recognition.sources import open_source
+from icub_recognition.sources.simulator import Head, laid_table, showing
+from icub_recognition.tracking.tracker import Tracker
+from support import RGBD, SMALL, STEREO, frame_of, true_box
+
+VERGING = Head(SMALL, vergence=0.1)
+HEADS = pytest.mark.parametrize("head", [STEREO, RGBD, VERGING], ids=["stereo", "rgbd", "verging"])
+
+
+def test_the_real_book_is_boxed_and_keeps_its_track(real_data):
+    iou, frames_per_track = book_iou(data.book_boxes())
+    assert iou >= 0.79
+    assert frames_per_track.most_common(1)[0][1] >= 190
+
+
+@HEADS
+def test_the_box_leaves_out_arm_and_body_and_the_id_holds(head):
+    tracker = Tracker()
+    found = {n: tracker.process(frame_of("juice box", n, head)).objects for n in range(0, 40, 2)}
+    assert {tracked.track_id for (tracked,) in found.values()} == {1}
+    assert min(tracked.box.iou(true_box("juice box", n)) for n, (tracked,) in found.items()) > 0.8
+
+
+@HEADS
+def test_another_object_in_the_same_place_gets_another_id(head):
+    tracker = Tracker()
+    shown = enumerate(["juice box", "juice box", "blue can", "blue can"])
+    assert [tracker.process(frame_of(name, n, head)).objects[0].track_id for n, name in shown] == [
+        1,
+        1,
+        2,
+        2,
+    ]
+
+
+@HEADS
+def test_a_teacher_with_empty_hands_and_an_empty_table_are_no_objects(head):
+    assert not Tracker().process(frame_of(None, 0, head)).objects
+    assert not Tracker().process(replace(head, tilt=-0.5).frame(laid_table(()), 0)).objects
+
+
+def test_a_jump_in_time_ends_the_track():
+    tracker, frame = Tracker(), frame_of("blue can")
+    stamps = [10 * 10**9, 11 * 10**9, 2 * 10**9, 60 * 10**9]
+    assert [tracker.process(replace(frame, stamp=s)).objects[0].track_id for s in stamps] == [
+        1,
+        1,
+        2,
+        3,
+    ]
+
+
+@pytest.mark.parametrize("scene", ["held", "table", "centre"])
+@pytest.mark.parametrize(
+    "spoil", [np.zeros_like, lambda i: i | 252, lambda i: cv2.blur(i, (41, 41))]
+)
+def test_a_blank_saturated_or_blurred_frame_has_no_object(scene, spoil):
+    frame = frame_of("blue can", 0, RGBD)
+    sighting = Tracker(TrackerSettings(scene)).process(replace(frame, image=spoil(frame.image)))
+    assert not sighting.objects
+    assert "blank" in sighting.notes[0]
+
+
+def test_ranges_and_the_ignore_mask_keep_the_robots_own_hand_out(tmp_path):
+    frame = frame_of("blue can", 0, RGBD)
+    depth = frame.depth.copy()
+    depth[170:220, 30:90] = 0.25
+    cv2.imwrite(str(tmp_path / "body.png"), np.uint8(depth == 0.25) * 255)
+
+    def distances(**settings):
+        objects = Tracker(TrackerSettings(**settings)).process(replace(frame, depth=depth)).objects
+        return [round(tracked.position[2], 2) for tracked in objects]
+
+    assert distances() == [0.25]
+    assert distances(min_range=0.3) == distances(ignore_mask=str(tmp_path / "body.png")) == [0.56]
+    assert distances(min_range=0.3, max_range=0.45) == []
+
+
+def test_rgbd_is_right_to_a_centimetre_at_a_metre():
+    errors = simulated_errors(Head(has_depth=True), 1.0)
+    assert errors[:, :3].max() < 0.01
+    assert np.median(errors[:, 3]) < 0.01
+
+
+def test_calibrated_stereo_is_right_to_five_percent_of_the_distance():
+    assert simulated_errors(Head(), 0.6)[:, :3].max() < 0.05 * 0.6
+
+
+def test_real_stereo_distances(real_data):
+    assert np.mean(middlebury_errors("cones") < 0.05) > 0.9
+
+
+def test_really_swapped_cameras_are_made_right(real_data):
+    sightings = list(
+        map(Tracker().process, open_source(str(real_data / "swapped_stereo")).frames())
+    )
+    assert all("swapped" in " ".join(sighting.notes) for sighting in sightings)
+    boards = [sighting.objects[0] for sighting in sightings if sighting.objects]
+    assert len(boards) >= 3
+    assert all(0.2 < board.position[2] < 1.2 and board.box.width > 100 for board in boards)
+
+
+@pytest.mark.parametrize(
+    "head", [STEREO, RGBD, VERGING, None], ids=["stereo", "rgbd", "verging", "no info"]
+)
+def test_a_head_that_follows_the_gaze_target_centres_the_object(head):
+    is_calibrated, head = head is not None, head or STEREO
+    head, tracker = replace(head, pan=-0.25, tilt=0.2), Tracker()
+    for step in range(12):
+        faces = showing("red book", step / 10, "ROT3D")
+        frame = head.frame(faces, step / 10)
+        gaze = tracker.process(frame if is_calibrated else replace(frame, calibration=None)).gaze
+        x, y, z = gaze.point
+        seen_from, head = (
+            head,
+            replace(
+                head, pan=head.pan + 0.6 * np.arctan2(x, z), tilt=head.tilt - 0.6 * np.arctan2(y, z)
+            ),
+        )
+    centres = [
+        np.argwhere(seen_from.see(faces, side).owners)[:, ::-1].mean(axis=0) for side in (0, 1)
+    ]
+    assert centres[0] == pytest.approx([160, 120], abs=6)
+    assert gaze.left_pixel == pytest.approx(centres[0], abs=6)
+    if not head.has_depth:
+        assert gaze.right_pixel == pytest.approx(centres[1], abs=6)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (33, 500), (1920, 1080)])
+def test_any_size_of_frame_is_handled(size):
+    frame = frame_of("blue can")
+    left, right = (cv2.resize(image, size) for image in (frame.image, frame.right))
+    for scene in ("held", "table", "centre"):
+        sighting = Tracker(TrackerSettings(scene)).process(
+            replace(frame, image=left, right=right, calibration=None)
+        )
+        assert all(tracked.box == tracked.box.inside(left) for tracked in sighting.objects)
