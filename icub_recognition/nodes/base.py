@@ -23,7 +23,7 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from icub_recognition import settings
-from icub_recognition.errors import Error
+from icub_recognition.errors import Error, InputError
 from icub_recognition.nodes.graph import NODE_SETTINGS, USER_ERROR
 
 T = TypeVar("T")
@@ -33,7 +33,8 @@ Status = tuple[bytes, str, dict[str, object]]  # level, message, figures
 
 class BaseNode(Node):
     def __init__(self, name: str) -> None:
-        super().__init__(name)
+        # Undeclared names must reach our own check, which refuses them with a suggestion.
+        super().__init__(name, allow_undeclared_parameters=True)
         # For callbacks that await: the same service can then be called again meanwhile.
         self.concurrent = ReentrantCallbackGroup()
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)  # ticks when a bag is paused too
@@ -88,6 +89,9 @@ class BaseNode(Node):
         previous = self._values
         try:
             self._values = previous | settings.parse_values({p.name: p.value for p in parameters})
+            for parameter in parameters:
+                if not self.has_parameter(parameter.name):
+                    raise InputError(f"{parameter.name} is not a setting of this node.")
             self.reconfigure()
         except Error as error:
             self._values = previous

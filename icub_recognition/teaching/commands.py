@@ -134,4 +134,4 @@ def _bare(name: str) -> str:
     if article := _ARTICLE.match(name):
         name = name[article.end() :]
     quoted = _QUOTED.fullmatch(name)
-    return quoted[1] if quoted else name.strip(" ,.;:!?")
+    return quoted[1] if quoted else name.rstrip(" ,.;:!?")

@@ -1,0 +1,103 @@
+import json
+import re
+import shutil
+import socket
+from http.client import HTTPConnection
+
+import pytest
+
+from benchmarks.system import running
+
+NASTY = "<img src=x onerror=alert(1)>"
+
+
+def port_of(system):
+    found = system.client.wait_for(
+        lambda: re.search(r"http://127.0.0.1:(\d+)/", system.log()), "the address"
+    )
+    return int(found[1])
+
+
+@pytest.fixture
+def page(robot):
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not installed")
+    with playwright.sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        address, faults = f"http://127.0.0.1:{port_of(robot.system)}/", []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on(
+            "request",
+            lambda r: r.url.startswith((address, "blob:", "data:")) or faults.append(r.url),
+        )
+        page.goto(address)
+        yield page
+        assert not faults
+
+
+def test_teach_and_manage_an_object_by_keyboard(robot, page):
+    robot.show("red book")
+    page.get_by_alt_text("What the robot sees").wait_for()
+    page.get_by_role("button", name="Choose the unknown object").press("Enter")
+    page.keyboard.type(NASTY)
+    page.keyboard.press("Enter")
+    page.get_by_role("log").get_by_text(f"I learnt {NASTY}").wait_for()
+    page.get_by_text("frames/s").wait_for()
+    views = robot.known()[NASTY].views
+
+    page.locator("#objects button").press("Enter")
+    page.get_by_role("button", name="Delete this view").first.press("Enter")
+    robot.wait_for(lambda: robot.known()[NASTY].views == views - 1, "one view fewer")
+    page.get_by_role("dialog").get_by_label("Name").fill("novel")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Choose novel").wait_for()
+
+    page.get_by_label("Say something").fill("what is this?")
+    page.keyboard.press("Enter")
+    page.get_by_role("log").get_by_text("I see novel.").wait_for()
+
+    page.on("dialog", lambda question: question.accept())
+    page.locator("#objects button", has_text="novel").press("Enter")
+    page.get_by_role("button", name="Forget").press("Enter")
+    page.get_by_role("button", name="Restore novel").press("Enter")
+    page.locator("#objects button", has_text="novel").wait_for()
+
+
+@pytest.mark.parametrize(
+    ("headers", "body", "status"),
+    [
+        ({}, {}, 200),
+        ({"Host": "localhost:9000", "Origin": "http://localhost:9000"}, {}, 200),
+        ({"Origin": "http://other.example"}, {}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, {}, 403),
+        ({"Host": "other.example", "Origin": "http://other.example"}, {}, 403),
+        ({"Content-Type": "text/plain"}, {}, 403),
+        ({}, {"text": "x" * 20_000}, 413),
+        ({}, ["not", "fields"], 400),
+    ],
+)
+def test_only_its_own_page_is_answered(robot, headers, body, status):
+    connection = HTTPConnection("127.0.0.1", port_of(robot.system))
+    connection.request(
+        "POST", "/api/objects", json.dumps(body), {"Content-Type": "application/json"} | headers
+    )
+    response = connection.getresponse()
+    assert response.status == status
+    assert response.getheader("Access-Control-Allow-Origin") is None
+
+
+@pytest.mark.parametrize("label", [5, None, "\ud800"])
+def test_a_field_of_the_wrong_type_does_no_harm(robot, label):
+    connection = HTTPConnection("127.0.0.1", port_of(robot.system))
+    connection.request(
+        "POST", "/api/forget", json.dumps({"label": label}), {"Content-Type": "application/json"}
+    )
+    assert connection.getresponse().status in (400, 409)
+
+
+def test_it_takes_a_free_port_when_its_own_is_busy():
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        with running(nodes="console", console_port=port) as system:
+            assert port_of(system) != port

@@ -1,0 +1,139 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import cv2
+import pytest
+
+from benchmarks.system import running
+from icub_recognition.errors import Error
+from icub_recognition.files import config_folder
+from icub_recognition.msg import RecognizedObjects, TakeProgress
+from icub_recognition.srv import LearnObject, ListObjects
+
+COMMAND = [sys.executable, "-m", "icub_recognition.cli"]
+
+
+def test_the_demo_teaches_tests_and_leaves_a_video(tmp_path):
+    done = subprocess.run(
+        [*COMMAND, "demo"], cwd=tmp_path, capture_output=True, text=True, timeout=900
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Shown the toy block: 'unknown'" in done.stdout
+    assert cv2.VideoCapture(str(tmp_path / "demo.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) > 100
+
+
+@pytest.mark.parametrize(
+    ("number", "delay"), [(signal.SIGINT, 0.7), (signal.SIGTERM, 1.5), (signal.SIGINT, 5)]
+)
+def test_a_signal_at_any_moment_ends_everything_quietly(number, delay):
+    process = subprocess.Popen(
+        [*COMMAND, "run", "source:=sim"], stderr=subprocess.PIPE, text=True, start_new_session=True
+    )
+    time.sleep(delay)
+    process.send_signal(number)
+    assert "Traceback" not in process.communicate(timeout=20)[1]
+    assert process.returncode == 0
+    with pytest.raises(ProcessLookupError):
+        os.killpg(process.pid, 0)
+
+
+def test_a_misspelt_parameter_given_to_a_node_is_refused_by_name():
+    node = [
+        sys.executable,
+        "-m",
+        "icub_recognition.nodes",
+        "tracker",
+        "--ros-args",
+        "-p",
+        "min_rang:=1",
+    ]
+    done = subprocess.run(node, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 2
+    assert "Did you mean 'min_range'" in done.stderr
+
+
+def test_a_second_robot_on_the_same_memory_is_turned_away(tmp_path, capsys):
+    memory = tmp_path / "a: 1.5 #é.db"
+    with (
+        running(nodes="recognition", memory=memory),
+        pytest.raises(Error),
+        running(nodes="recognition", memory=memory),
+    ):
+        pass
+    assert "another program is its writer" in capsys.readouterr().out
+    assert memory.exists()
+
+
+def test_two_namespaces_share_neither_topics_nor_memory(start_robot):
+    with start_robot(memory="") as one, start_robot(memory="") as other:
+        one.show("red book")
+        assert one.learn("book").success
+        assert not other.show(None)
+        assert not other.known()
+        assert Path(
+            os.environ["ROS_HOME"], f"icub_recognition{one.system.namespace}/objects.db"
+        ).exists()
+
+
+def test_each_node_comes_back_after_being_killed_in_a_take(start_robot, tmp_path):
+    with start_robot(memory=tmp_path / "objects.db") as robot:
+        progress = robot.client.listen(TakeProgress, "teacher/progress")
+        for node in ("recognition", "tracker"):
+            (before,) = robot.show("red book")
+            progress.clear()
+            call = robot.client.start_call(LearnObject, "learn_object", label=node, duration=2.0)
+            robot.wait_for(lambda: progress and progress[-1].views, "views")
+            robot.system.launcher.processes[node].kill()
+            assert robot.wait_for(call.result, "the take", 60).success
+        assert robot.show("red book")[0].track_id > before.track_id
+
+        progress.clear()
+        robot.client.start_call(LearnObject, "learn_object", label="half a take", duration=9.0)
+        robot.wait_for(lambda: progress and progress[-1].views, "views")
+        robot.system.launcher.processes["acquisition"].kill()
+        assert robot.show("blue can")
+        robot.wait_for(
+            lambda: robot.client.node.count_services("learn_object") > 1, "a new acquisition node"
+        )
+        time.sleep(1)
+        assert robot.learn("acquisition").success
+        assert set(robot.known()) == {"recognition", "tracker", "acquisition"}
+
+
+def test_ros2_launch_where_it_is_installed(tmp_path):
+    pytest.importorskip("launch_ros")
+    pytest.importorskip("message_filters")
+    from icub_recognition.nodes.client import Client
+
+    launch = [
+        shutil.which("ros2"),
+        "launch",
+        "icub_recognition",
+        "teach.launch.py",
+        "source:=sim",
+        "namespace:=launched",
+    ]
+    with subprocess.Popen(launch) as process, Client("test", "launched") as client:
+        try:
+            client.call(ListObjects, "list_objects", patience=600)
+            answers = client.listen(RecognizedObjects, "recognized_objects")
+            client.wait_for(lambda: answers, "frames")
+            assert client.call(LearnObject, "learn_object", label="mug", duration=2.0).success
+            pytest.importorskip("cv_bridge")
+            example = [
+                sys.executable,
+                config_folder().parent / "examples/find_the_mug.py",
+                "--ros-args",
+                "-r",
+                "__ns:=/launched",
+            ]
+            assert "mug is at" in subprocess.check_output(
+                example, cwd=tmp_path, text=True, timeout=90
+            )
+        finally:
+            process.send_signal(signal.SIGINT)

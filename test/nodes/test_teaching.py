@@ -1,0 +1,198 @@
+import time
+
+import pytest
+from rclpy.action import ActionClient
+from std_msgs.msg import String
+
+from benchmarks import data
+from benchmarks.system import running
+from icub_recognition.action import Teach
+from icub_recognition.msg import RecognizedObjects, Take, TakeProgress
+from icub_recognition.srv import ForgetObject, LearnObject, RenameObject, RestoreObject
+from support import read_lines
+
+
+def test_learn_rename_forget_and_restore_by_service(robot):
+    takes = robot.client.listen(Take, "teacher/takes")
+    (stranger,) = robot.show("red book")
+    assert (stranger.label, stranger.has_position) == ("", True)
+    learnt = robot.learn(" Anna's book ", category="book")
+    assert learnt.success
+    assert (robot.known()["Anna's book"].views, robot.known()["Anna's book"].category) == (
+        learnt.views,
+        "book",
+    )
+    robot.names("Anna's book")
+    take = robot.wait_for(lambda: takes and takes[0], "the take")
+    assert (take.label, take.track_id, take.views) == (
+        "Anna's book",
+        stranger.track_id,
+        learnt.views,
+    )
+
+    assert robot.call(RenameObject, "rename_object", label="anna's BOOK", new_label="novel").success
+    robot.names("novel")
+    assert robot.call(ForgetObject, "forget_object", label="novel").success
+    robot.names("")
+    assert "no object called" in robot.call(ForgetObject, "forget_object", label="novel").message
+    assert robot.call(RestoreObject, "restore_object", label="novel").success
+    robot.names("novel")
+
+
+@pytest.mark.parametrize(
+    ("shown", "fields", "cause"),
+    [
+        (None, {"label": "mug"}, "No object is in view"),
+        ("blue can", {"label": " "}, "empty"),
+        ("blue can", {"label": "x" * 101}, "limit"),
+        ("blue can", {"label": "mug", "duration": float("nan")}, "duration"),
+        ("blue can", {"label": "mug", "track_id": 7}, "track id 7"),
+    ],
+)
+def test_a_take_that_cannot_be_says_why_and_learns_nothing(robot, shown, fields, cause):
+    robot.show(shown)
+    answer = robot.learn(**fields)
+    assert not answer.success
+    assert cause in answer.message
+    assert not robot.known()
+
+
+def test_the_action_reports_progress_blocks_a_second_take_and_can_be_cancelled(robot):
+    robot.show("blue can")
+    action, feedback = ActionClient(robot.client.node, Teach, "teach"), []
+    robot.wait_for(action.server_is_ready, "the action")
+
+    def start(duration):
+        sent = action.send_goal_async(Teach.Goal(label="can", duration=duration), feedback.append)
+        return robot.wait_for(sent.result, "the goal")
+
+    goal = start(60.0)
+    robot.wait_for(lambda: feedback and feedback[-1].feedback.views > 1, "views")
+    assert "already running" in robot.learn("other").message
+    goal.cancel_goal_async()
+    assert not robot.wait_for(goal.get_result_async().result, "the result").result.success
+    assert not robot.known()
+    assert robot.wait_for(start(1.0).get_result_async().result, "the result").result.success
+    assert list(robot.known()) == ["can"]
+
+
+def test_an_object_swapped_in_during_a_take_is_not_learnt(robot):
+    robot.show("blue can")
+    progress = robot.client.listen(TakeProgress, "teacher/progress")
+    call = robot.client.start_call(LearnObject, "learn_object", label="can", duration=3.0)
+    robot.wait_for(lambda: progress and progress[-1].views > 1, "views")
+    robot.show("red book")
+    assert robot.wait_for(call.result, "the take").success
+    assert "hold it in view" in {one.hint for one in progress}
+    robot.names("")
+
+
+def test_a_conversation(robot):
+    robot.show("blue can")
+    robot.say("WHAT IS THIS", "What do you call it?")
+    robot.say("a blue can, it's a kind of packet", "I learnt blue can")
+    robot.names("blue can")
+    robot.say("what's that?", "I see blue can.")
+    robot.say("Where is the blue can?", "m ahead")
+    robot.say("no, this is a tin", "I took back the name blue can")
+    robot.names("tin")
+    robot.show("juice box")
+    time.sleep(0.5)
+    robot.say("That is nothing.", "no attention")
+    robot.wait_for(lambda: not robot.answers[-1].objects, "the background to go unreported")
+    robot.say("what do you know?", "I know tin.")
+    robot.say("undo", "took back")
+    robot.names("")
+    robot.say("forget everything", "Shall I")
+    robot.say("yes", "forgotten tin")
+    assert not robot.known()
+
+
+def test_a_new_object_that_looks_like_a_known_one_is_pointed_out(robot):
+    robot.show("red book")
+    robot.learn("novel", duration=2.0)
+    assert "looks a lot like novel" in robot.learn("diary").message
+
+
+def test_a_spoken_name_is_read_back_and_stop_cancels(robot):
+    robot.show("red book")
+    robot.say("This is a novel.", "Did you say novel?", topic="heard")
+    robot.say("Yes.", "Learning novel", topic="heard")
+    robot.say("Stop!", "cancelled", topic="heard")
+    assert not robot.known()
+
+
+def test_talk_in_a_terminal(robot, cli):
+    robot.show("tea tin")
+    said = cli("talk", "this is a tin", "what do you know?", f"namespace:={robot.system.namespace}")
+    assert "robot: I learnt tin" in said
+    assert said.endswith("robot: I know tin.\n")
+
+
+def test_the_guided_recording_is_in_icubworlds_layout_and_replays(robot, cli, tmp_path):
+    robot.show("toy block")
+    robot.say("record the ../block, it's a kind of toy", "I have recorded")
+    folder = robot.recordings / "toy/toy1"
+    assert (folder / "label.txt").read_text() == "../block\n"
+    assert {f.parts[-2] for f in folder.glob("*/day1")} == {
+        "ROT2D",
+        "ROT3D",
+        "SCALE",
+        "TRANSL",
+        "MIX",
+    }
+    cli("replay", folder / "MIX/day1", "--output", tmp_path / "out")
+    lines = read_lines(tmp_path / "out")
+    assert len(lines) == len(list(folder.glob("MIX/day1/depth/*.png"))) >= 3
+    assert all(0.4 < line["objects"][0]["position"][2] < 0.8 for line in lines)
+    assert not list(robot.recordings.glob(".*"))
+
+
+def test_the_real_book_is_taught_live_and_known_after_a_restart(cartons_memory):
+    frames = data.book_frames()
+
+    def play(system, frames):
+        """As an iCub sends them: with no stamps."""
+        answers = system.client.listen(RecognizedObjects, "recognized_objects")
+        with system.camera(lambda _: frames[0], rate=10, stamp=0):
+            system.client.wait_for(lambda: answers, "a first answer")
+        yield
+        answers.clear()
+        for frame in frames:
+            system.client.publish_frame(frame, 0)
+            time.sleep(0.08)
+        yield [one.objects[0].label for one in answers.copy() if one.objects]
+
+    with running(memory=cartons_memory) as system:
+        playing = play(system, frames[:100])
+        next(playing)
+        call = system.client.start_call(LearnObject, "learn_object", label="book", duration=8.5)
+        assert next(playing).count("") >= 80
+        assert system.client.wait_for(call.result, "the take").success
+    with running(memory=cartons_memory) as system:
+        assert list(play(system, frames[100:]))[1].count("book") >= 80
+
+
+def test_without_the_speech_extra_it_says_what_to_install(tmp_path, monkeypatch):
+    (tmp_path / "soxr.py").write_text("raise ModuleNotFoundError(name='soxr')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with running(nodes="speech") as system:
+        assert system.launcher.processes["speech"].wait(60) == 2
+        assert "pip install '.[speech]'" in system.log()
+
+
+def test_teaching_by_voice(start_robot, tmp_path):
+    soundfile = pytest.importorskip("soundfile")
+    import numpy as np
+    import soxr
+
+    from benchmarks.voices import silence, spoken
+
+    parts = [silence(1), spoken("This is a lemon."), silence(3), spoken("Yes."), silence(1)]
+    sound = soxr.resample(np.concatenate(parts), 16_000, 44_100)
+    soundfile.write(tmp_path / "teacher.wav", np.c_[sound, sound], 44_100)
+    with start_robot(speech=True, speech_input=tmp_path / "teacher.wav", take_duration=1) as robot:
+        heard = robot.client.listen(String, "teacher/heard")
+        robot.show("juice box")
+        robot.wait_for(lambda: len(heard) == 2, "two sentences", patience=600)
+        robot.hears("I learnt lemon")
