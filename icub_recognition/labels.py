@@ -27,7 +27,7 @@ def clean_label(text: str, what: str = "label") -> str:
 
 
 def clean_category(text: str | None) -> str:
-    return clean_label(text, "category") if text and text.strip() else ""
+    return clean_label(text, "category") if text and str(text).strip() else ""
 
 
 def label_key(label: str) -> str:

@@ -1,11 +1,13 @@
 """A picture of one object: what the tracker cuts out, the memory keeps and the networks see."""
 
+import io
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from icub_recognition.errors import InputError
 
@@ -180,12 +182,12 @@ def check_size(width: int, height: int) -> None:
 def decode_picture(data: bytes | memoryview, flags: int) -> np.ndarray:
     """A JPEG, PNG or the like, in OpenCV's channel order."""
     try:
+        check_size(*Image.open(io.BytesIO(data)).size)  # by its header, before memory is spent
         image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    except cv2.error:
+    except (OSError, cv2.error, Image.DecompressionBombError):
         image = None
     if image is None:
         raise InputError("The data is damaged, too large, or not a picture.")
-    check_size(image.shape[1], image.shape[0])
     return image
 
 

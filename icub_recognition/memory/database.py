@@ -4,7 +4,7 @@ import fcntl
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from icub_recognition.errors import StoreError
@@ -89,8 +89,21 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         self.require_writable()
-        with self._explained("write"), self._connection:
+        if self._connection.in_transaction:  # a part of a larger one
             yield self._connection
+            return
+        with self._explained("write"), self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            yield self._connection
+
+    def shrink(self) -> None:
+        """Rewrites the file, so that nothing of what was erased stays in it."""
+        with self._explained("write"):
+            self._connection.execute("VACUUM")
+
+    def copy_to(self, path: Path) -> None:
+        with self._explained("copy"), closing(sqlite3.connect(path)) as copy:
+            self._connection.backup(copy)
 
     def close(self) -> None:
         self._connection.close()

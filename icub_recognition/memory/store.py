@@ -21,6 +21,13 @@ class KnownObject(NamedTuple):
     views: int
 
 
+class StoredTake(NamedTuple):
+    id: str
+    label: str
+    category: str
+    views: list[int]
+
+
 class Store:
     def __init__(self, path: str | Path | None, read_only: bool = False) -> None:
         self.database = Database(None if path is None else Path(path).expanduser(), read_only)
@@ -66,6 +73,17 @@ class Store:
         for jpeg, mask_png, *box in self.database.rows(query, view_id):
             return PackedView(jpeg, mask_png, Box(*box))
         raise UnknownObjectError(f"There is no view {view_id}.")
+
+    def takes(self) -> list[StoredTake]:
+        """Those that count, the background's too."""
+        rows = self.database.rows(
+            """SELECT take, label, category, live_views.id FROM live_views
+            JOIN objects ON objects.id = object ORDER BY live_views.id"""
+        )
+        takes: dict[str, StoredTake] = {}
+        for take, label, category, view in rows:
+            takes.setdefault(take, StoredTake(take, label, category, [])).views.append(view)
+        return list(takes.values())
 
     def has_take(self, take_id: str) -> bool:
         return bool(self.database.rows("SELECT 1 FROM takes WHERE id = ?", take_id))
@@ -143,8 +161,7 @@ class Store:
             sql.execute(f"DELETE {emptied}")
             sql.execute("DELETE FROM objects WHERE id NOT IN (SELECT object FROM takes)")
             sql.execute("DELETE FROM checkpoints")  # they hold sums over the erased views
-        with self.database.transaction() as sql:
-            sql.execute("VACUUM")
+        self.database.shrink()
         return sorted(recordings - {""})
 
     def _living_id(self, key: str) -> int | None:
