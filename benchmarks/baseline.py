@@ -18,7 +18,7 @@ Network = Callable[[np.ndarray], np.ndarray]
 
 @cache
 def _resnet() -> torch.nn.Module:
-    return load_backbone("resnet50.tv_in1k", None)
+    return load_backbone("resnet50.tv_in1k", None, num_classes=0)
 
 
 def on_torch(batch: np.ndarray) -> np.ndarray:

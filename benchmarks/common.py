@@ -11,7 +11,8 @@ import numpy as np
 
 from benchmarks import data
 from icub_recognition.camera.frame import Frame
-from icub_recognition.evaluation.replay import Lesson, Result, replay
+from icub_recognition.evaluation.lessons import Lesson, give_lessons
+from icub_recognition.evaluation.replay import Result, replay
 from icub_recognition.recognition import Answer, Recognizer
 from icub_recognition.recognition.averaging import StreamRecognizer
 from icub_recognition.recognition.features import Extractor
@@ -71,10 +72,7 @@ def play(recognizer: Recognizer, frames: Iterable[Frame]) -> Iterator[Result]:
 
 
 def teach_book(recognizer: Recognizer) -> None:
-    lesson = Lesson("book")
-    for result in play(recognizer, data.book_frames()[:100]):
-        lesson.watch(result)
-    lesson.teach(recognizer)
+    give_lessons([Lesson("book")], data.book_frames()[:100], Tracker(), recognizer)
 
 
 def first_label(result: Result) -> str | None:

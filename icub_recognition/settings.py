@@ -121,6 +121,7 @@ class RecognitionSettings:
         "", "The memory's file; by default `$ROS_HOME/icub_recognition/<namespace>/objects.db`."
     )
     models: str = setting("", "A folder with the networks' weights, in place of the hub.")
+    network: str = setting("", "A network from `finetune`, in place of the default ones.")
     device: str = setting("auto", "Where the networks run.", choices=("auto", "cpu", "cuda"))
     window: float = setting(
         1.0, "How long (s) answers are averaged over a track.", limits=(0, 10), live=True

@@ -10,7 +10,18 @@ import sys
 from icub_recognition import use_one_thread_per_task
 from icub_recognition.errors import Error
 
-COMMANDS = ("demo", "run", "talk", "doctor", "replay", "learn", "recognize", "objects")
+COMMANDS = (
+    "demo",
+    "run",
+    "talk",
+    "doctor",
+    "replay",
+    "learn",
+    "recognize",
+    "objects",
+    "experiment",
+    "finetune",
+)
 _ASSIGNMENT = re.compile(r"\w+:=")
 
 

@@ -12,9 +12,18 @@ from icub_recognition.settings import RecognitionSettings, declared, resolve_set
 if TYPE_CHECKING:
     from icub_recognition.recognition import Recognizer
 
+NETWORKS = "alexnet, googlenet, vgg16, resnet50, mobilenetv3, timm/NAME or torchvision/NAME"
+
 
 def add_memory(parser: ArgumentParser, default: str = "the one that the nodes use") -> None:
     parser.add_argument("--memory", metavar="FILE", help=f"the memory (default: {default})")
+
+
+def add_training(parser: ArgumentParser) -> None:
+    parser.add_argument("--epochs", type=int, help="of fine-tuning, in place of the paper's")
+    parser.add_argument(
+        "--random-weights", action="store_true", help="where the real ones cannot be had"
+    )
 
 
 def add_settings(parser: ArgumentParser, *groups: type) -> None:
@@ -43,8 +52,13 @@ def open_recognizer(memory: Path | None, values: dict[str, Any], writes: bool) -
 
     settings = select(RecognitionSettings, values)
     recognizer = Recognizer(
-        memory, models=settings.models, device=settings.device, read_only=not writes
+        memory,
+        models=settings.models,
+        network=settings.network,
+        device=settings.device,
+        read_only=not writes,
     )
     if writes:
         recognizer.store.database.require_writable()
+        recognizer.finish_learning()  # of an import, or of a node that stopped early
     return recognizer

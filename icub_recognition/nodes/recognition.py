@@ -30,7 +30,9 @@ class RecognitionNode(BaseNode):
         )
         self._displays = Displays(self)
         self._displays.configure(settings)
-        self._recognizer = Recognizer(path, models=settings.models, device=settings.device)
+        self._recognizer = Recognizer(
+            path, models=settings.models, network=settings.network, device=settings.device
+        )
         self._recognizer.store.database.require_writable()
         self._stream = StreamRecognizer(self._recognizer, settings.window)
         self._age = 0.0

@@ -1,7 +1,7 @@
 """Naming tracked objects: the networks run only when there is something new, and looks add up."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from icub_recognition.recognition.classifier import Answer, Classifier
 from icub_recognition.recognition.recognizer import Recognizer
 from icub_recognition.views import TrackedObject, View
 
+Describe = Callable[[list[View]], Iterable[np.ndarray]]
 # Between two looks at an object. Even a sure answer must notice a swap within half a second.
 _WHEN_UNSURE, _WHEN_SURE, _WHEN_STILL = 0.15 * SECOND, 0.38 * SECOND, 2 * SECOND
 _SURE, _NOT_IT = 0.8, 0.01  # confidences
@@ -60,7 +61,10 @@ class _Track:
 
 
 class StreamRecognizer:
-    def __init__(self, recognizer: Recognizer, window: float) -> None:
+    def __init__(
+        self, recognizer: Recognizer, window: float, describe: Describe | None = None
+    ) -> None:
+        self._describe = describe or recognizer.extractor.describe
         self.window = window
         self._recognizer = recognizer
         self._tracks: dict[int, _Track] = {}
@@ -80,7 +84,7 @@ class StreamRecognizer:
         batch = [(track, view) for track, view in pairs if track.last_look is None]
         batch += sorted(due, key=lambda pair: pair[0].last_look or 0)[:1]
         if batch:
-            rows = self._recognizer.extractor.describe([view for _, view in batch])
+            rows = self._describe([view for _, view in batch])
             for (track, view), features in zip(batch, rows, strict=True):
                 track.add_look(view, features, stamp, classifier.answer(features[None]))
         answers = [track.answer(classifier, self.window * SECOND + 1) for track in tracks]

@@ -1,21 +1,26 @@
 """From features to an answer: which object it is most like, and whether it is that object."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from icub_recognition.memory.store import KnownObject
-from icub_recognition.recognition.features import COLOURS, DETAIL_COLUMNS, KIND, SHAPE_COLUMNS
+from icub_recognition.recognition.features import (
+    COLOURS,
+    DETAIL_COLUMNS,
+    FAMILIAR,
+    KIND,
+    SHAPE_COLUMNS,
+)
 from icub_recognition.recognition.rlsc import balanced_rlsc, predict
 
 MAX_CANDIDATES = 5
 _SHAPE_RIDGE = 0.2
 _SHAPE_WEIGHT = 8
-_FAMILIAR = 0.465  # the likeness from which a view is of a known object
-_SAME_KIND = 0.33  # and from which it is of that object's kind
+_SAME_KIND = 0.7  # of the likeness that a known object needs
 _FAVOUR_IN_SCORE, _FAVOUR_IN_LIKENESS = 0.05, 0.03
 
 
@@ -41,9 +46,10 @@ class Classifier:
         objects: Sequence[KnownObject],
         views: Sequence[np.ndarray],
         detail_weights: np.ndarray,
+        familiar: float = FAMILIAR,
     ) -> None:
         """Each object comes with its views' features, and with its row of the detail RLSC."""
-        self.objects = list(objects)
+        self.objects, self._familiar = list(objects), familiar
         if not objects:
             return
         self._views, self._detail_weights = views, detail_weights
@@ -76,7 +82,8 @@ class Classifier:
         )
         order = np.argsort(-scores, kind="stable")[: MAX_CANDIDATES + 1]
         best = self.objects[order[0]]
-        likeness, needed = np.average(_likeness(looks, self._views[order[0]]), 1, weights)
+        likeness, handicap = np.average(_likeness(looks, self._views[order[0]]), 1, weights)
+        needed = self._familiar + handicap
         margin = scores[order[0]] - scores[order[1]] if len(order) > 1 else math.inf
         confidence = _sigmoid(23 * (likeness - needed)) * _sigmoid(6.8 * margin - 0.4)
         is_known = bool(likeness + _FAVOUR_IN_LIKENESS * is_favoured[order[0]] > needed)
@@ -85,12 +92,33 @@ class Classifier:
         candidates = tuple(one for one in ranked if one.label)[:MAX_CANDIDATES]
         if not best.label:
             return Answer(candidates=candidates, is_background=is_known)
-        category = best.category if likeness > _SAME_KIND else None
+        category = best.category if likeness > _SAME_KIND * self._familiar else None
         return Answer(best.label if is_known else None, category or None, confidence, candidates)
 
 
+def calibrate_familiar(
+    taught: Mapping[str, np.ndarray], held_out: Mapping[str, np.ndarray]
+) -> float:
+    """For another network: a likeness that most known views reach, and most strangers do not.
+
+    Each class's held-out views are strangers to the class after it.
+    """
+    names = [name for name in taught if name in held_out]
+    known, strangers = (
+        np.concatenate(
+            [
+                np.subtract(*_likeness(held_out[a], taught[b]))
+                for a, b in zip(names, others, strict=True)
+            ]
+        )
+        for others in (names, names[1:] + names[:1])
+    )
+    low, high = np.percentile(strangers, 90), np.percentile(known, 10)
+    return float(min((low + high) / 2, high))
+
+
 def _likeness(looks: np.ndarray, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each look: how like the object of these views it is, and how like it must be."""
+    """For each look: how like the object of these views it is, and how much more than usual it needs."""
     kinds, known_kinds = _unit(looks[:, KIND]), _unit(views[:, KIND])
     typical = known_kinds.mean(axis=0)
     likeness = ((kinds @ known_kinds.T).max(axis=1) + kinds @ _unit(typical)) / 2
@@ -99,8 +127,8 @@ def _likeness(looks: np.ndarray, views: np.ndarray) -> tuple[np.ndarray, np.ndar
     sameness = 0.85 + (np.linalg.norm(typical) - 0.85) * (len(views) - 1) / (len(views) + 2)
     # A blue mug is of the red mug's kind, but is not the red mug.
     colours = (_unit(looks[:, COLOURS]) @ _unit(views[:, COLOURS]).T).max(axis=1)
-    needed = _FAMILIAR + 1.2 * max(sameness - 0.905, 0) + 1.5 * np.maximum(0.8 - colours, 0) ** 2
-    return likeness, needed
+    handicap = 1.2 * max(sameness - 0.905, 0) + 1.5 * np.maximum(0.8 - colours, 0) ** 2
+    return likeness, handicap
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:

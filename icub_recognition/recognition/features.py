@@ -1,5 +1,6 @@
 """What the classifiers see of a view. Each row depends on its own view alone."""
 
+import math
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
@@ -10,9 +11,10 @@ import numpy as np
 
 from icub_recognition.recognition.framing import GRID, Framed, frame_view, vary
 from icub_recognition.recognition.runtime import Runner, load_runner
-from icub_recognition.recognition.specs import DETAIL, RECIPE, SHAPE, Spec
+from icub_recognition.recognition.specs import DETAIL, RECIPE, SHAPE, NetworkFile, Spec
 from icub_recognition.views import PackedView, View, resize
 
+FAMILIAR = 0.465  # the likeness from which a view is of a known object, for the default networks
 _VARIANT_TURNS = (30, 30, 30, 30, 180, 180)  # the most that each is turned, in degrees
 _COLOUR_BINS = (11, 11, 4)  # red against green, yellow against blue, brightness
 # The columns of a row: the detail, then the shape. Each of these two has unit length.
@@ -22,36 +24,33 @@ DETAIL_COLUMNS, SHAPE_COLUMNS = slice(0, COLOURS.stop), slice(KIND.start, PARTS.
 
 
 class Extractor:
-    """Safe to use from several threads."""
+    """Safe to use from several threads. `network` is a fine-tuned one, to replace both defaults."""
 
-    def __init__(self, models: Path | None, device: str) -> None:
-        self._detail = load_runner(DETAIL, models, device)
-        self._shape = load_runner(SHAPE, models, device)
-        self.name = f"{self._detail.name} + {self._shape.name}, recipe {RECIPE}"
-
-    def detail(self, views: Sequence[Framed]) -> np.ndarray:
-        """Cheap, and what tells look-alikes apart."""
-        colours = np.stack([_colours(view) for view in views])
-        return np.hstack([_run(self._detail, DETAIL, views), colours]) / np.float32(np.sqrt(3))
-
-    def shape(self, views: Sequence[Framed]) -> np.ndarray:
-        """Five times the cost, and what tells kinds of thing apart."""
-        return _run(self._shape, SHAPE, views) / np.float32(np.sqrt(2))
+    def __init__(self, models: Path | None, device: str, network: Path | None = None) -> None:
+        self.familiar = NetworkFile.read(network).familiar if network else FAMILIAR
+        specs = [DETAIL._replace(model="tuned", file=network)] if network else [DETAIL, SHAPE]
+        self._runners = [(spec, load_runner(spec, models, device)) for spec in specs]
+        self.name = " + ".join(runner.name for _, runner in self._runners) + f", recipe {RECIPE}"
 
     def describe(self, views: Sequence[View]) -> np.ndarray:
-        """Each row is the detail, then the shape."""
-        framed = [frame_view(view) for view in views]
-        return np.hstack([self.detail(framed), self.shape(framed)])
+        return self._rows([frame_view(view) for view in views], self._runners)
 
     def variants(self, packed: PackedView) -> np.ndarray:
+        """The detail alone, which is a sixth of the cost; the shape gains nothing from variants."""
         view, random = packed.unpack(), np.random.default_rng(zlib.crc32(packed.jpeg))
-        return self.detail([vary(view, degrees, random) for degrees in _VARIANT_TURNS])
+        framed = [vary(view, degrees, random) for degrees in _VARIANT_TURNS]
+        return self._rows(framed, self._runners[:1])[:, DETAIL_COLUMNS]
+
+    def _rows(self, views: list[Framed], runners: list[tuple[Spec, Runner]]) -> np.ndarray:
+        outputs = np.hstack([_run(runner, spec, views) for spec, runner in runners])
+        detail = np.hstack([outputs[:, : TEXTURES.stop], [_colours(view) for view in views]])
+        return np.hstack([detail / math.sqrt(3), outputs[:, TEXTURES.stop :] / math.sqrt(2)])
 
 
 @lru_cache(maxsize=1)
-def load_extractor(models: Path | None, device: str) -> Extractor:
+def load_extractor(models: Path | None, device: str, network: Path | None) -> Extractor:
     """Recognizers in one process share their networks."""
-    return Extractor(models, device)
+    return Extractor(models, device, network)
 
 
 def _run(runner: Runner, spec: Spec, views: Sequence[Framed]) -> np.ndarray:

@@ -66,7 +66,9 @@ class Learner:
         ]
         self._rlsc.keep_classes(list(rows_by_object))
         groups = [np.array(group) for group in rows_by_object.values()]
-        self.classifier = Classifier(objects, groups, self._rlsc.weights())
+        self.classifier = Classifier(
+            objects, groups, self._rlsc.weights(), self._extractor.familiar
+        )
 
     def learn_variants(self, most: int, threads: int) -> bool:
         """Of up to `most` views that lack them. Returns whether there were any."""

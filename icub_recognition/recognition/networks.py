@@ -13,15 +13,17 @@ from torch.nn.functional import avg_pool2d, normalize
 from icub_recognition.errors import ModelError
 from icub_recognition.recognition.specs import DETAIL, SHAPE, SHAPE_TOKENS, Spec, local_weights
 
+_IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
 
-class _Network(nn.Module):
+
+class ImageNetwork(nn.Module):
     mean: Tensor
     deviation: Tensor
 
     def __init__(self, backbone: Any) -> None:
         super().__init__()
         self.backbone = backbone
-        statistics = backbone.pretrained_cfg
+        statistics = getattr(backbone, "pretrained_cfg", _IMAGENET)
         self.register_buffer("mean", 255 * torch.tensor(statistics["mean"]).view(3, 1, 1))
         self.register_buffer("deviation", 255 * torch.tensor(statistics["std"]).view(3, 1, 1))
 
@@ -29,7 +31,7 @@ class _Network(nn.Module):
         return (images.permute(0, 3, 1, 2).float() - self.mean) / self.deviation
 
 
-class DetailNetwork(_Network):
+class DetailNetwork(ImageNetwork):
     """MobileNetV3: which patterns the object has, and which textures occur together on it."""
 
     def forward(self, images: Tensor, weights: Tensor) -> Tensor:
@@ -50,7 +52,7 @@ class DetailNetwork(_Network):
             return torch.cat([normalize(patterns), normalize(textures)], dim=1)
 
 
-class ShapeNetwork(_Network):
+class ShapeNetwork(ImageNetwork):
     """DINOv2 on the patches that hold the object: what kind of thing it is."""
 
     def forward(self, images: Tensor, weights: Tensor) -> Tensor:
@@ -81,12 +83,12 @@ def load_network(spec: Spec, models: Path | None) -> nn.Module:
 
 
 def load_backbone(model: str, models: Path | None, **options: Any) -> nn.Module:
-    """A timm model without its classifier, from the user's folder or the Hugging Face hub."""
+    """A timm model, from the user's folder or the Hugging Face hub."""
     file = local_weights(model, models) if models else _hub_weights(model)
     try:
         source = {"state_dict": load_file(file)}
         return timm.create_model(
-            model, pretrained=True, pretrained_cfg_overlay=source, num_classes=0, **options
+            model, pretrained=True, pretrained_cfg_overlay=source, **options
         ).eval()
     except Exception as error:  # safetensors and torch share no error type
         raise ModelError(f"{file} does not hold the weights of timm/{model}: {error}") from error

@@ -13,7 +13,7 @@ from icub_recognition.errors import InputError, StoreError
 from icub_recognition.labels import clean_category, clean_label
 from icub_recognition.memory.store import Store
 from icub_recognition.recognition.classifier import Answer, Classifier
-from icub_recognition.recognition.features import Extractor, load_extractor
+from icub_recognition.recognition.features import load_extractor
 from icub_recognition.recognition.learner import Learner
 from icub_recognition.views import PackedView, View
 
@@ -32,6 +32,7 @@ class Recognizer:
         memory: str | Path | None = None,
         *,
         models: str | Path | None = None,
+        network: str | Path | None = None,
         device: str = "auto",
         read_only: bool = False,
     ) -> None:
@@ -39,9 +40,8 @@ class Recognizer:
         self._prepared: dict[PackedView, bytes] = {}
         self.store = Store(memory, read_only)
         try:
-            self.extractor: Extractor = load_extractor(
-                Path(models).expanduser() if models else None, device
-            )
+            folder, file = (Path(path).expanduser() if path else None for path in (models, network))
+            self.extractor = load_extractor(folder, device, file)
             self._learner = Learner(self.store, self.extractor)
         except BaseException:
             self.store.database.close()

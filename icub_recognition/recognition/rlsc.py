@@ -1,7 +1,7 @@
 """Regularised least-squares classification, with one-hot targets and an intercept."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -29,9 +29,7 @@ class OnlineRLSC:
         if missing := len(self._classes) - len(self._weights):
             self._weights = np.pad(self._weights, ((0, missing), (0, 0)))
         for start in range(0, len(rows), _BLOCK):
-            x = np.pad(
-                rows[start : start + _BLOCK].astype(float), ((0, 0), (0, 1)), constant_values=1
-            )
+            x = _with_intercept(rows[start : start + _BLOCK])
             errors = -self._weights @ x.T
             errors[[self._classes[c] for c in classes[start : start + _BLOCK]], range(len(x))] += 1
             spread = x @ self._inverse
@@ -63,6 +61,17 @@ class OnlineRLSC:
         return arrays
 
 
+def batch_rlsc(
+    blocks: Iterable[tuple[np.ndarray, np.ndarray]], count: int, ridge: float
+) -> np.ndarray:
+    """What OnlineRLSC comes to for these blocks of rows and classes, in a quarter of the time."""
+    gram = moments = np.zeros(())
+    for rows, classes in blocks:
+        x = _with_intercept(rows)
+        gram, moments = gram + x.T @ x, moments + x.T @ np.eye(count)[classes]
+    return np.linalg.solve(gram + ridge * np.eye(len(gram)), moments).T.astype(np.float32)
+
+
 def balanced_rlsc(groups: Sequence[np.ndarray], ridge: float) -> np.ndarray:
     """Classes × (features + 1), for each class's rows. Each class counts alike, however many rows."""
     means = np.stack([group.mean(axis=0, dtype=float) for group in groups])
@@ -70,3 +79,7 @@ def balanced_rlsc(groups: Sequence[np.ndarray], ridge: float) -> np.ndarray:
     rows = np.vstack([(group - centre) / np.sqrt(len(group)) for group in groups])
     weights = np.linalg.solve(rows.T @ rows + ridge * np.eye(len(centre)), (means - centre).T).T
     return np.c_[weights, -weights @ centre].astype(np.float32)
+
+
+def _with_intercept(rows: np.ndarray) -> np.ndarray:
+    return np.hstack([rows, np.ones((len(rows), 1))])

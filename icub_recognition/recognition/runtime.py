@@ -29,8 +29,8 @@ class Runner(NamedTuple):
 
 def load_runner(spec: Spec, models: Path | None, device: str) -> Runner:
     name = spec.model
-    if models:
-        name += "-" + hashlib.sha1(local_weights(name, models).read_bytes()).hexdigest()[:10]
+    if weights := spec.file or (models and local_weights(name, models)):
+        name += "-" + hashlib.sha1(weights.read_bytes()).hexdigest()[:10]
     if device != "cpu" and _has_cuda():
         return Runner(f"{name}-cuda-fp16", _on_torch(spec, models, "cuda"))
     if device == "cuda":
@@ -62,12 +62,17 @@ def _precision(spec: Spec) -> str:
     return "int8" if "vnni" in cpu or "asimddp" in cpu else "int7"
 
 
+def _load_network(spec: Spec, models: Path | None) -> Any:
+    from icub_recognition.recognition.backbones import TunedNetwork
+    from icub_recognition.recognition.networks import load_network
+
+    return TunedNetwork.load(spec.file) if spec.file else load_network(spec, models)
+
+
 def _on_torch(spec: Spec, models: Path | None, device: str) -> Callable:
     import torch
 
-    from icub_recognition.recognition.networks import load_network
-
-    network = load_network(spec, models).to(device)
+    network = _load_network(spec, models).to(device)
 
     def run(images: np.ndarray, weights: np.ndarray) -> np.ndarray:
         with (
@@ -112,9 +117,7 @@ def _convert(spec: Spec, models: Path | None, file: Path) -> None:
     import torch
     from onnxruntime.quantization import quantize_dynamic
 
-    from icub_recognition.recognition.networks import load_network
-
-    network = load_network(spec, models)
+    network = _load_network(spec, models)
     images = torch.zeros(1, spec.side, spec.side, 3, dtype=torch.uint8)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -28,9 +28,16 @@ def size_of_object(name: str) -> tuple[float, float, float]:
 
 
 @cache
-def object_faces(name: str) -> list[Face]:
-    """Centred on the origin, and owned by the object's place in OBJECT_NAMES, from 1."""
+def object_faces(name: str, variant: int = 0) -> list[Face]:
+    """Centred on the origin, and owned by the object's place in OBJECT_NAMES, from 1.
+
+    Another variant is another object of the same kind, in other colours.
+    """
     (width, height, depth), sides, pattern, ground, ink = _OBJECTS[name]
+    if variant:
+        ground, ink = map(
+            tuple, np.random.default_rng([variant, sides]).integers(0, 256, (2, 3)).tolist()
+        )
     owner = OBJECT_NAMES.index(name) + 1
     angles = (np.arange(sides + 1) - 0.5) * 2 * np.pi / sides
     ring = np.c_[np.sin(angles), -np.cos(angles)]

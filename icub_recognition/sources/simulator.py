@@ -53,19 +53,25 @@ def _empty_room(head: Head, side: int) -> Picture:
     return render(props.room(), head.eye(side))
 
 
-def holding(name: str | None, rotation: np.ndarray, position: np.ndarray) -> list[Face]:
+def holding(
+    name: str | None, rotation: np.ndarray, position: np.ndarray, variant: int = 0
+) -> list[Face]:
     if name is None:
         return [props.teacher()]
-    held = [face.moved(rotation, position) for face in props.object_faces(name)]
+    held = [face.moved(rotation, position) for face in props.object_faces(name, variant)]
     return [props.teacher(), props.arm(position + np.array([-0.02, 0.02, 0.07])), *held]
 
 
-def showing(name: str | None, time: float, transformation: str = "MIX") -> list[Face]:
+def showing(
+    name: str | None, time: float, transformation: str = "MIX", variant: int = 0
+) -> list[Face]:
     """The teacher, moving an object in one of the paper's five ways."""
     roll, yaw, scale, shift = (transformation in (one, "MIX") for one in TRANSFORMATIONS[:4])
     rotation = turn(0.35 * sin(1.1 * time) * yaw, 1.3 * time * yaw, 0.5 * sin(0.8 * time) * roll)
     x, y = 0.13 * sin(0.7 * time) * shift, 0.06 * sin(1.2 * time) * shift
-    return holding(name, rotation, np.array([0.08 + x, 0.04 + y, 0.6 + 0.12 * sin(time) * scale]))
+    return holding(
+        name, rotation, np.array([0.08 + x, 0.04 + y, 0.6 + 0.12 * sin(time) * scale]), variant
+    )
 
 
 def laid_table(names: tuple[str, ...]) -> list[Face]:

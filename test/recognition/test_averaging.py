@@ -3,6 +3,7 @@ import pytest
 from benchmarks.common import stream_of
 from icub_recognition.camera.frame import SECOND
 from icub_recognition.recognition import Recognizer
+from icub_recognition.recognition.averaging import StreamRecognizer
 from icub_recognition.views import TrackedObject
 from support import teach, view_of
 
@@ -38,13 +39,14 @@ def test_a_jump_back_in_time_starts_afresh(two_objects):
     assert labels(stream, ["blue can"]) == ["blue can"]
 
 
-def test_a_still_object_costs_no_network_time_but_its_answer_follows_the_memory(
-    recognizer, monkeypatch
-):
+def test_a_still_object_costs_no_network_time_but_its_answer_follows_the_memory(recognizer):
     teach(recognizer, "red book", [0])
-    stream, view = stream_of(recognizer), view_of("red book", 0)
+    described, view = [], view_of("red book", 0)
+    stream = StreamRecognizer(
+        recognizer, 1, lambda v: described.extend(v) or recognizer.extractor.describe(v)
+    )
     still = [TrackedObject(1, view.box, view)]
     assert stream.process(0, still)[0][1].label == "red book"
     recognizer.rename("red book", "novel")
-    monkeypatch.setattr(recognizer, "extractor", None)  # any use of it would raise
     assert stream.process(SECOND, still)[0][1].label == "novel"
+    assert len(described) == 1

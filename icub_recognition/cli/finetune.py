@@ -1,0 +1,50 @@
+"""Fine-tune a network on a data set, as the paper does, for use as network:=FILE."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from random import Random
+
+from icub_recognition.cli import options
+from icub_recognition.errors import InputError
+from icub_recognition.files import cache_folder
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--data", type=Path, required=True, metavar="DIR", help="a data set, as for `experiment`")
+    add("--output", type=Path, required=True, metavar="FILE", help="the network to write")
+    add("--network", default="mobilenetv3", help=f"{options.NETWORKS} (default: %(default)s)")
+    add("--strategy", choices=("adaptive", "conservative"), default="adaptive")
+    add("--task", choices=("identification", "categorization"), default="identification")
+    options.add_training(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from icub_recognition.evaluation import splits
+    from icub_recognition.evaluation.datasets import load_data
+    from icub_recognition.evaluation.finetuning import Tuning, finetune
+    from icub_recognition.evaluation.methods import Product
+    from icub_recognition.evaluation.runner import Runner, Trial, open_executor
+
+    output = arguments.output
+    if output.exists() or not output.parent.is_dir():
+        raise InputError(
+            f"--output must be a new file in a folder that exists, which {output} is not."
+        )
+    data = load_data(arguments.data)
+    samples, by = [sample for sample in data.samples if sample.is_left], "instance"
+    if arguments.task == "categorization":
+        (train, validation, test), by = next(splits.by_instance(samples, 1)), "category"
+    else:
+        taught, test = splits.own_split(samples)
+        train, validation = splits.with_validation(taught, Random(0))
+    device = options.given_settings(arguments).get("device", "auto")
+    choices = not arguments.random_weights, arguments.epochs, device
+    finetune(Tuning(arguments.network, arguments.strategy, by, train, validation, *choices), output)
+
+    print(f"Wrote {output}; use it with network:={output}. On {len(test)} held-out pictures:")
+    with open_executor(None) as executor:
+        runner = Runner(data, cache_folder() / "experiments", executor)
+        for method in (Product(output, "fine-tuned"), Product(name="default networks")):
+            (outcome,) = runner.run(method, [Trial(0, by, train, validation, {"": test})])
+            print(f"  {method.name}: {outcome.accuracy:.1%}")

@@ -1,0 +1,97 @@
+"""The user's account of what a recording shows when: a CSV of start, end, label and teach."""
+
+import csv
+import io
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from charset_normalizer import from_bytes
+
+from icub_recognition.errors import InputError
+from icub_recognition.labels import clean_label
+
+_MAX_BYTES = 10_000_000
+_COLUMNS = ("start", "end", "label", "teach")
+_TEACH = dict.fromkeys(("1", "true", "yes", "y", "x", "teach"), True)
+_TEACH |= dict.fromkeys(("", "0", "false", "no", "n", "test"), False)
+
+
+class Span(NamedTuple):
+    start: float  # seconds from the first frame
+    end: float
+    label: str  # empty for a stranger
+    teach: bool = False
+
+    def holds(self, time: float) -> bool:
+        return self.start <= time < self.end
+
+
+def read_spans(path: Path) -> list[Span]:
+    if path.stat().st_size > _MAX_BYTES:
+        raise InputError(f"{path} is past the limit of {_MAX_BYTES // 10**6} MB for labels.")
+    text = str(
+        from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or ""
+    )
+    try:
+        rows, columns, delimiter = _table(text)
+    except csv.Error as error:
+        raise InputError(f"{path} is not a CSV file: {error}.") from error
+    spans = []
+    for line, cells in rows:
+        try:
+            if any(cells[len(columns) :]):
+                raise InputError(
+                    f"It has more cells than columns; quote a label that holds {delimiter!r}."
+                )
+            spans.append(_span(dict(zip(columns, cells, strict=False))))
+        except InputError as error:
+            raise InputError(f"{path}, line {line}: {error}") from error
+    if not spans:
+        raise InputError(f"{path} has no rows of start,end,label.")
+    return spans
+
+
+def _table(text: str) -> tuple[list[tuple[int, list[str]]], list[str], str]:
+    """The numbered rows below the header, the columns' names, and the delimiter."""
+    tables = {}
+    for delimiter in ",;\t|":
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
+        )
+        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        rows = tables[delimiter] = [
+            row for row in rows if any(row[1]) and not row[1][0].startswith("#")
+        ]
+        for index, (_, cells) in enumerate(rows):
+            # "Start (s)" and "start_time" are the column `start`.
+            names = [re.split(r"[\W_]", cell.lower())[0] for cell in cells]
+            if set(_COLUMNS[:3]) <= set(names):
+                return [row for row in rows[index + 1 :] if row[1] != cells], names, delimiter
+    # With no header, the columns are in the documented order. A comma may be a decimal one.
+    delimiter = next(
+        (d for d in ";\t|" if tables[d] and all(len(c) > 1 for _, c in tables[d])), ","
+    )
+    return tables[delimiter], list(_COLUMNS), delimiter
+
+
+def _span(cells: dict[str, str]) -> Span:
+    start, end = (_seconds(name, cells.get(name, "")) for name in ("start", "end"))
+    label, teach = cells.get("label", ""), cells.get("teach", "")
+    if end <= start:
+        raise InputError(f"The end ({end:g}) must come after the start ({start:g}).")
+    if teach.lower() not in _TEACH:
+        raise InputError(f"teach is {teach!r}; it takes yes or no.")
+    is_taught = _TEACH[teach.lower()]
+    return Span(start, end, clean_label(label) if label or is_taught else "", is_taught)
+
+
+def _seconds(name: str, text: str) -> float:
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise InputError(
+            f"{name} is {text!r}, which may be thousands or a fraction; use a decimal point."
+        )
+    if not re.fullmatch(r"\+?(\d+:){0,2}(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d\d?)? ?s?", text.lower()):
+        raise InputError(f"{name} is {text!r}; it takes seconds, as in 12.5 or 1:02.5.")
+    parts = text.lower().rstrip("s").replace(",", ".").split(":")
+    return sum(float(part) * 60**place for place, part in enumerate(reversed(parts)))

@@ -1,0 +1,116 @@
+"""The records of a bag's files, as far as they hold data. metadata.yaml is never needed."""
+
+import logging
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import zstandard
+from mcap.reader import NonSeekingReader
+from rosbags.highlevel import AnyReader
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from icub_recognition.errors import InputError
+from icub_recognition.files import config_folder
+
+TAKE = "icub_recognition/msg/Take"
+_log = logging.getLogger(__name__)
+
+
+class Record(NamedTuple):
+    topic: str  # absolute
+    kind: str
+    time: int  # of recording
+    read: Callable[[], Any]  # the message; raises InputError
+
+
+def bag_files(path: Path) -> list[Path]:
+    """In the order of recording. Of a file that is there both plain and compressed, the plain."""
+    found = sorted(path.iterdir() if path.is_dir() else [path], key=lambda f: (len(f.name), f.name))
+    by_name: dict[str, Path] = {}
+    for file in found:
+        if Path(name := file.name.removesuffix(".zstd")).suffix in _READERS:
+            by_name.setdefault(name, file)
+    return [by_name[name] for name in sorted(by_name, key=lambda name: (len(name), name))]
+
+
+def records(path: Path, say_damage: bool = False) -> Iterator[Record]:
+    for file in bag_files(path):
+        try:
+            yield from _unpacked(file) if file.suffix == ".zstd" else _READERS[file.suffix](file)
+        except Exception as error:  # a damaged file fails in SQLite, zstd, struct or mcap
+            if say_damage:
+                cause = str(error) or type(error).__name__
+                _log.warning(
+                    "%s is cut off or damaged (%s); what comes before is used.", file, cause
+                )
+
+
+def _unpacked(file: Path) -> Iterator[Record]:
+    with tempfile.TemporaryDirectory() as folder:
+        plain = Path(folder, file.stem)
+        with zstandard.open(file) as source, plain.open("wb") as target:
+            shutil.copyfileobj(source, target)
+        yield from _READERS[plain.suffix](plain)
+
+
+def _read_mcap(file: Path) -> Iterator[Record]:
+    with file.open("rb") as stream:
+        for schema, channel, message in NonSeekingReader(stream).iter_messages(
+            log_time_order=False
+        ):
+            yield _ros2_record(
+                channel.topic, schema.name if schema else "", message.log_time, message.data
+            )
+
+
+def _read_sqlite(file: Path) -> Iterator[Record]:
+    with closing(sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", uri=True)) as sql:
+        sql.execute("PRAGMA writable_schema = ON")  # lets SQLite open a file that is cut off
+        topics = {row[0]: row[1:] for row in sql.execute("SELECT id, name, type FROM topics")}
+        for topic, time, data in sql.execute(
+            "SELECT topic_id, timestamp, data FROM messages ORDER BY id"
+        ):
+            name, kind = topics[topic]
+            yield _ros2_record(name, kind, time, data)
+
+
+def _read_ros1(file: Path) -> Iterator[Record]:
+    with AnyReader([file]) as reader:
+        for connection, time, data in reader.messages():
+            yield _record(connection.topic, connection.msgtype, time, data, reader.deserialize)
+
+
+def _ros2_record(topic: str, kind: str, time: int, data: bytes) -> Record:
+    def deserialize(data: bytes, kind: str) -> Any:
+        if data.startswith(zstandard.FRAME_HEADER):
+            data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
+        return _types().deserialize_cdr(data, kind)
+
+    return _record(topic, kind, time, data, deserialize)
+
+
+def _record(topic: str, kind: str, time: int, data: bytes, deserialize: Callable) -> Record:
+    def read() -> Any:
+        try:
+            return deserialize(data, kind)
+        except Exception as error:
+            raise InputError(f"A message on {topic} is damaged.") from error
+
+    return Record("/" + topic.lstrip("/"), kind, time, read)
+
+
+@cache
+def _types() -> Any:
+    """Only standard messages and our own are read, so a bag needs no type definitions."""
+    types = get_typestore(Stores.ROS2_JAZZY)
+    types.register(get_types_from_msg((config_folder().parent / "msg/Take.msg").read_text(), TAKE))
+    return types
+
+
+_READERS = {".bag": _read_ros1, ".db3": _read_sqlite, ".mcap": _read_mcap}
