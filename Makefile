@@ -25,7 +25,7 @@ test: install
 	$(BIN)/pytest
 
 check-long: install
-	$(BIN)/pytest -m long
+	$(BIN)/pytest -m long --capture=tee-sys
 
 bench: install
 	$(BIN)/python -m benchmarks $(ONLY)

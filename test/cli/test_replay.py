@@ -4,12 +4,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from situations import NAME, SITUATIONS, true_position
 
 from benchmarks import data
 from icub_recognition.camera.frame import SECOND
 from icub_recognition.sources.video import VideoWriter
 from icub_recognition.views import Box
+from situations import NAME, SITUATIONS, true_position
 from support import camera_messages, frame_of, read_lines, true_box, write_bag
 
 

@@ -1,0 +1,127 @@
+"""Soaks, hosts and installs: `make check-long`."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+
+from benchmarks import data
+from benchmarks.live import RATE, Latencies, back_and_forth
+from benchmarks.scale import peak_megabytes
+from benchmarks.system import running
+from icub_recognition.files import config_folder
+from icub_recognition.srv import ForgetObject, LearnObject
+
+pytestmark = pytest.mark.long
+CHECKOUT = config_folder().parent
+COMMAND = [sys.executable, "-m", "icub_recognition.cli"]
+OLDEST = ["numpy==1.26.*", "opencv-python-headless==4.9.*"]
+
+
+def test_thirty_minutes_at_30_hz_with_teaching(real_data, tmp_path):
+    sizes, medians = [], []
+    with (
+        running(memory=tmp_path / "objects.db", console=True) as system,
+        system.camera(back_and_forth(data.book_frames()), RATE),
+    ):
+        latencies, nodes = Latencies(system), dict(system.launcher.processes)
+
+        def teach_for_a_minute(minute):
+            end = time.monotonic() + 60
+            assert system.client.call(
+                LearnObject, "learn_object", label=f"book {minute}", duration=3.0
+            ).success
+            system.client.call(ForgetObject, "forget_object", label=f"book {minute - 3}")
+            time.sleep(end - time.monotonic())
+
+        for minute in range(30):
+            answered, times = latencies.during(lambda minute=minute: teach_for_a_minute(minute))
+            sizes.append([peak_megabytes(process.pid, "VmRSS") for process in nodes.values()])
+            medians.append(np.median(times))
+            print(
+                f"minute {minute}: {answered:.0%} answered, median {medians[-1]:.0f} ms, MB {sizes[-1]}",
+                flush=True,
+            )
+        assert system.launcher.processes == nodes
+    assert (np.median(sizes[-5:], axis=0) < 1.15 * np.median(sizes[5:10], axis=0)).all()
+
+
+@pytest.fixture
+def hosts():
+    """Two network namespaces, joined by a cable and to nothing else."""
+    names = [f"icub{os.getpid()}{side}" for side in "ab"]
+    if not shutil.which("ip") or subprocess.run(["ip", "netns", "add", names[0]]).returncode:
+        pytest.skip("network namespaces need iproute2 and root")
+    lines = [
+        f"netns add {names[1]}",
+        f"link add eth0 netns {names[0]} type veth peer eth0 netns {names[1]}",
+    ]
+    for number, name in enumerate(names, 1):
+        settings = f"address add 10.77.0.{number}/24 dev eth0", "link set eth0 up", "link set lo up"
+        lines += [f"-n {name} {line}" for line in (*settings, "route add 224.0.0.0/4 dev eth0")]
+    try:
+        for line in lines:
+            subprocess.run(["ip", *line.split()], check=True)
+        yield names
+    finally:
+        for name in names:
+            subprocess.run(["ip", "netns", "delete", name])
+
+
+def test_on_two_hosts_with_no_shared_disk_and_no_way_to_the_hub(recognizer, hosts, tmp_path):
+    environment = os.environ | {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
+        "ROS_HOME": str(tmp_path),
+    }
+
+    def on(host, *words):
+        private = f'mount -t tmpfs none /dev/shm && mount -t tmpfs none {tmp_path} && exec "$@"'
+        return ["ip", "netns", "exec", host, "sh", "-c", private, "-", *COMMAND, *words]
+
+    with ExitStack() as stack:
+        for host, words in zip(
+            hosts,
+            (["nodes:=tracker,acquisition", "source:=sim"], ["nodes:=recognition"]),
+            strict=True,
+        ):
+            process = stack.enter_context(
+                subprocess.Popen(on(host, "run", *words), env=environment)
+            )
+            stack.callback(process.terminate)
+        talk = on(hosts[1], "talk", "this is a box", "what do you know?")
+        time.sleep(3)
+        assert "I know box." in subprocess.check_output(
+            talk, env=environment, text=True, timeout=120
+        )
+
+
+@pytest.mark.parametrize(
+    ("python", "route", "pins"), [("python3.10", "wheel", OLDEST), ("python3.13", "git", [])]
+)
+def test_a_clean_install_runs_the_demo(tmp_path, python, route, pins):
+    if not shutil.which(python) or subprocess.run([python, "-V"]).returncode:
+        pytest.skip(f"{python} is not installed")
+    environment = {
+        k: v
+        for k, v in os.environ.items()
+        if k not in ("LD_LIBRARY_PATH", "_ROS_WHEELS_BOOTSTRAP_COMPLETE")
+    }
+    environment["XDG_CACHE_HOME"] = str(tmp_path / "cache")
+
+    def run(*words):
+        subprocess.run(words, cwd=tmp_path, env=environment, check=True)
+
+    run(python, "-m", "venv", "venv")
+    target = f"git+{CHECKOUT.as_uri()}"
+    if route == "wheel":
+        run("venv/bin/pip", "wheel", "--no-deps", target)
+        (target,) = tmp_path.glob("*.whl")
+    run("venv/bin/pip", "install", "--quiet", target, *pins)
+    run("venv/bin/icub-recognition", "demo")
+    assert (tmp_path / "demo.mp4").stat().st_size > 100_000
+    shutil.rmtree(tmp_path / "venv")
