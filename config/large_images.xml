@@ -11,6 +11,10 @@
   </transport_descriptors>
   <participant profile_name="large_images" is_default_profile="true">
     <rtps>
+      <!-- A node that missed another's first announcement waits for the next: 3 s by default. -->
+      <builtin><discovery_config>
+        <leaseAnnouncement><sec>1</sec></leaseAnnouncement>
+      </discovery_config></builtin>
       <userTransports><transport_id>large_segment</transport_id></userTransports>
       <useBuiltinTransports>true</useBuiltinTransports>
     </rtps>

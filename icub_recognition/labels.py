@@ -32,4 +32,4 @@ def clean_category(text: str | None) -> str:
 
 def label_key(label: str) -> str:
     """Equal for the spellings that mean one object."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().replace("’", "'").split())

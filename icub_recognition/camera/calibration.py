@@ -94,11 +94,7 @@ class Calibration:
         return Calibration.of(self.size, self.projection[:, :3], p=self.p)
 
     def resized(self, size: Size) -> "Calibration":
-        if size == self.size:
-            return self
-        x, y = size[0] / self.size[0], size[1] / self.size[1]
-        scale = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
-        return self._transformed(scale, size)
+        return self if size == self.size else _resized(self, size)
 
     def _transformed(self, pixels: np.ndarray, size: Size) -> "Calibration":
         k, p = _flat(pixels @ self.matrix), _flat(pixels @ self.projection)
@@ -119,6 +115,13 @@ class Calibration:
         )  # fmt: skip
 
 
+@lru_cache(maxsize=16)
+def _resized(calibration: Calibration, size: Size) -> Calibration:
+    x, y = size[0] / calibration.size[0], size[1] / calibration.size[1]
+    scale = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+    return calibration._transformed(scale, size)
+
+
 @lru_cache(maxsize=8)
 def ray_grid(calibration: Calibration) -> np.ndarray:
     """The viewing ray of every pixel, height × width × 3."""
@@ -126,6 +129,7 @@ def ray_grid(calibration: Calibration) -> np.ndarray:
     return calibration.rays(np.dstack([x, y])).astype(np.float32)
 
 
+@lru_cache(maxsize=4)
 def typical_calibration(size: Size) -> Calibration:
     """A 65° camera: good for directions, when the real one is unknown, but not for metres."""
     focal = 0.8 * size[0]

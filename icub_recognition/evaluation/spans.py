@@ -35,8 +35,8 @@ def read_spans(path: Path) -> list[Span]:
     )
     try:
         rows, columns, delimiter = _table(text)
-    except csv.Error as error:
-        raise InputError(f"{path} is not a CSV file: {error}.") from error
+    except (csv.Error, InputError) as error:
+        raise InputError(f"Cannot use {path}: {error}.") from error
     spans = []
     for line, cells in rows:
         try:
@@ -44,7 +44,9 @@ def read_spans(path: Path) -> list[Span]:
                 raise InputError(
                     f"It has more cells than columns; quote a label that holds {delimiter!r}."
                 )
-            spans.append(_span(dict(zip(columns, cells, strict=False))))
+            spans.append(
+                _span({name: cell for name, cell in zip(columns, cells, strict=False) if cell})
+            )
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}") from error
     if not spans:
@@ -61,12 +63,15 @@ def _table(text: str) -> tuple[list[tuple[int, list[str]]], list[str], str]:
         )
         rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
         rows = tables[delimiter] = [
-            row for row in rows if any(row[1]) and not row[1][0].startswith("#")
+            row for row in rows if any(row[1]) and not row[1][0].startswith("# ")
         ]
         for index, (_, cells) in enumerate(rows):
             # "Start (s)" and "start_time" are the column `start`.
             names = [re.split(r"[\W_]", cell.lower())[0] for cell in cells]
-            if set(_COLUMNS[:3]) <= set(names):
+            missing = set(_COLUMNS[:3]) - set(names)
+            if len(missing) == 1 and not any(map(str.isdigit, "".join(cells))):
+                raise InputError(f"its header has no column `{missing.pop()}`")
+            if not missing:
                 return [row for row in rows[index + 1 :] if row[1] != cells], names, delimiter
     # With no header, the columns are in the documented order. A comma may be a decimal one.
     delimiter = next(

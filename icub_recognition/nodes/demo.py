@@ -19,7 +19,7 @@ from icub_recognition.nodes.messages import from_time
 from icub_recognition.sources.props import OBJECT_NAMES
 from icub_recognition.sources.simulator import RATE, Head, showing
 from icub_recognition.sources.video import VideoWriter
-from icub_recognition.srv import LearnObject, ListObjects
+from icub_recognition.srv import LearnObject
 
 TAUGHT, STRANGER = OBJECT_NAMES[:3], OBJECT_NAMES[3]
 _TAKE, _TEST, _PAUSE = 5.0, 3.0, 1.0  # seconds
@@ -38,7 +38,6 @@ def run_demo(video_file: Path, values: dict[str, object]) -> float:
         print(
             "Starting the nodes. The first time, they download two networks (110 MB).", flush=True
         )
-        client.call(ListObjects, "list_objects", patience=1800)
         teacher = _Teacher(client, video)
         for name in TAUGHT:
             teacher.teach(name)
@@ -56,8 +55,7 @@ class _Teacher:
         self._answers = client.listen(RecognizedObjects, "recognized_objects")
         self._pictures = client.listen(Image, "debug_image", keep=RATE)
         self._time = 0.0
-        began = time.monotonic()
-        self._show(None, "", lambda: bool(self._pictures) or time.monotonic() - began > 30)
+        self._show(None, "", lambda: bool(self._pictures))  # until the nodes are ready
 
     def teach(self, name: str) -> None:
         self._show_for(None, "", _PAUSE)

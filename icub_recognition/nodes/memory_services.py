@@ -23,7 +23,7 @@ class MemoryServices:
     def __init__(self, node: BaseNode, recognizer: Recognizer) -> None:
         self.problem = ""
         self._node, self._recognizer = node, recognizer
-        self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         for kind, name, handle in (
             (srv.LearnViews, "learn_views", self._learn),
             (srv.ListObjects, "list_objects", self._list),
@@ -34,7 +34,11 @@ class MemoryServices:
             (srv.DeleteViews, "delete_views", self._delete),
         ):
             node.create_service(kind, name, self._queued(handle), callback_group=node.concurrent)
-        start_thread(self._work)
+        self._thread = start_thread(self._work)
+
+    def close(self) -> None:
+        self._jobs.put(None)
+        self._thread.join()
 
     def _queued(self, handle: Callable[[Any, Any], str]) -> Callable:
         async def callback(request: Any, response: Any) -> Any:
@@ -61,7 +65,9 @@ class MemoryServices:
             except Error as error:
                 self.problem = str(error)
                 self._node.warn_once(self.problem)
-            self._jobs.get()()
+            if (job := self._jobs.get()) is None:
+                return
+            job()
 
     def _learn(self, request: Any, response: Any) -> str:
         if len(request.views) > _MOST_VIEWS_SENT:

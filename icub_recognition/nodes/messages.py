@@ -15,7 +15,7 @@ from icub_recognition.camera.calibration import Calibration
 from icub_recognition.camera.encodings import decode_colour
 from icub_recognition.camera.frame import SECOND
 from icub_recognition.errors import InputError
-from icub_recognition.views import Box, PackedView, TrackedObject, View
+from icub_recognition.views import MAX_VIEW_SIDE, Box, PackedView, TrackedObject, View
 
 
 def to_time(stamp: int) -> Time:
@@ -91,7 +91,9 @@ def from_tracked(message: msg.TrackedObject) -> TrackedObject:
         if mask.shape != image.shape[:2]:
             raise InputError("The mask of a tracked object is not the size of its crop.")
     box = from_roi(message.view.box).inside(image)
-    view = View.cut(image, mask, box) if box.area else View.of(image, mask)
+    view = View(image, mask, box) if box.area else View.of(image, mask)
+    if max(view.image.shape) > MAX_VIEW_SIDE:
+        view = View.cut(image, mask, box)
     place = (from_xyz(message.position), from_xyz(message.size)) if message.has_position else ()
     return TrackedObject(message.track_id, from_roi(message.roi), view, *place)
 

@@ -53,6 +53,7 @@ class RecognitionNode(BaseNode):
 
     def close(self) -> None:
         self._worker.close()
+        self._memory.close()
         self._recognizer.close()
 
     def status(self) -> Status:

@@ -18,6 +18,7 @@ from icub_recognition.recognition.features import (
 from icub_recognition.recognition.rlsc import balanced_rlsc, predict
 
 MAX_CANDIDATES = 5
+_LIFT = 0.1  # of objects with few views; more would let them take over those with many
 _SHAPE_RIDGE = 0.2
 _SHAPE_WEIGHT = 8
 _SAME_KIND = 0.7  # of the likeness that a known object needs
@@ -52,7 +53,8 @@ class Classifier:
         self.objects, self._familiar = list(objects), familiar
         if not objects:
             return
-        self._views, self._detail_weights = views, detail_weights
+        lift = np.array([len(rows) for rows in views], np.float32) ** -_LIFT
+        self._views, self._detail_weights = views, detail_weights * (lift / lift.mean())[:, None]
         self._shapes = np.vstack([rows[:, SHAPE_COLUMNS] for rows in views], dtype=np.float32)
         self._starts = np.cumsum([0, *map(len, views)])[:-1]
         self._shape_weights = balanced_rlsc(np.split(self._shapes, self._starts[1:]), _SHAPE_RIDGE)

@@ -9,6 +9,7 @@ import numpy as np
 from icub_recognition.camera.frame import Frame
 from icub_recognition.settings import TrackerSettings
 from icub_recognition.tracking.blobs import Blob
+from icub_recognition.tracking.bridging import Bridge
 from icub_recognition.tracking.centre import find_central, has_detail
 from icub_recognition.tracking.depth import DepthMap, calibration_of, fine_size, from_depth_image
 from icub_recognition.tracking.held import find_held
@@ -38,7 +39,7 @@ class Sighting:
 
 class Tracker:
     def __init__(self, settings: TrackerSettings | None = None, first_id: int = 1) -> None:
-        self._stereo = Stereo()
+        self._stereo, self._bridge = Stereo(), Bridge()
         self._tracks = Tracks(first_id)
         self.configure(settings or TrackerSettings())
 
@@ -81,7 +82,8 @@ class Tracker:
             return None, []
         notes += depth.notes
         if scene != "table":
-            return depth, find_held(image, depth, self._allowed(depth, "held", notes))
+            held = find_held(image, depth, self._allowed(depth, "held", notes))
+            return depth, held if depth.is_exact else self._bridge.check(frame.stamp, image, held)
         blobs = find_on_table(image, depth, self._allowed(depth, "table", notes))
         if blobs is None:
             notes.append("No table is in view.")

@@ -31,6 +31,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
     [
         ("5,2,mug", "after the start"),
         ("soon,2,mug", "'soon'"),
+        ("#REF!,2,mug", "'#REF!'"),
         ("0,nan,mug", "'nan'"),
         ('0,"1,250",mug', "thousands"),
         ("0,2,mug,perhaps", "yes or no"),

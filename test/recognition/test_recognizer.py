@@ -87,7 +87,7 @@ def test_a_memory_from_another_network_opens_with_all_its_objects(tmp_path):
 def test_images_of_any_size_are_all_kept(recognizer, shape):
     image = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     assert recognizer.learn("Anna's mug/2", [image, image[::-1]]) == 2
-    assert len(recognizer.views("anna's MUG/2")) == 2
+    assert len(recognizer.views("anna’s MUG/2")) == 2
     assert recognizer.recognize(image).candidates[0].label == "Anna's mug/2"
 
 

@@ -18,7 +18,7 @@ HEADS = pytest.mark.parametrize("head", [STEREO, RGBD, VERGING], ids=["stereo", 
 
 def test_the_real_book_is_boxed_and_keeps_its_track(real_data):
     iou, frames_per_track = book_iou(data.book_boxes())
-    assert iou >= 0.79
+    assert iou >= 0.8
     assert frames_per_track.most_common(1)[0][1] >= 190
 
 
@@ -46,6 +46,15 @@ def test_another_object_in_the_same_place_gets_another_id(head):
 def test_a_teacher_with_empty_hands_and_an_empty_table_are_no_objects(head):
     assert not Tracker().process(frame_of(None, 0, head)).objects
     assert not Tracker().process(replace(head, tilt=-0.5).frame(laid_table(()), 0)).objects
+
+
+def test_a_frame_of_failed_stereo_is_bridged_but_an_object_that_left_is_not():
+    tracker, frames = Tracker(), [frame_of("red book", index) for index in range(5)]
+    frames[4] = replace(frames[4], right=frame_of(None).image)
+    (bridged,) = [tracker.process(frame) for frame in frames][-1].objects
+    assert (bridged.track_id, bridged.position) == (1, None)
+    assert bridged.box.iou(true_box("red book", 4)) > 0.8
+    assert not tracker.process(frame_of(None, 5)).objects
 
 
 def test_a_jump_in_time_ends_the_track():
