@@ -4,7 +4,9 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
+from zipfile import BadZipFile
 
 import numpy as np
 from tqdm import tqdm
@@ -35,16 +37,18 @@ class Learner:
         self._learnt: dict[Key, int] = {}  # the object that each entry is learnt as
         self._changes = 0
         if checkpoint := self._cache.checkpoint():
-            entries = self._rlsc.load(checkpoint)["learnt"].tolist()
-            self._learnt = {Key(view, bool(kind)): owner for view, kind, owner in entries}
+            with suppress(BadZipFile, ValueError):  # a damaged one is simply made again
+                entries = self._rlsc.load(checkpoint)["learnt"].tolist()
+                self._learnt = {Key(view, bool(kind)): owner for view, kind, owner in entries}
         self.update()
 
     def describe(self, views: Sequence[PackedView]) -> list[bytes]:
         """The views' features, as they are stored."""
-        chunks = [views[start : start + 4] for start in range(0, len(views), 4)]
-        rows = _in_parallel(
-            lambda chunk: self._extractor.describe([v.unpack() for v in chunk]), chunks
-        )
+
+        def describe(chunk: list[PackedView]) -> np.ndarray:
+            return self._extractor.describe([view.unpack() for view in chunk])
+
+        rows = _in_parallel(describe, list(_batches(list(views), 4)))
         return [_to_bytes(row) for chunk in rows for row in chunk]
 
     def update(self) -> None:

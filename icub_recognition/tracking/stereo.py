@@ -1,6 +1,8 @@
 """Depth from two eyes: calibrated, uncalibrated, moving or swapped."""
 
+from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -17,7 +19,17 @@ _TYPICAL_BASELINE = 0.068
 _TYPICAL_BACKGROUND = 4.0
 _LEAST_METRIC_DISPARITY = 8  # at the fine resolution; below it, an error of 0.4 pixels is over 5%
 _MARGIN = 6  # disparities searched beyond the background
-_NO_POSITIONS = "so there are no positions."
+Rig = tuple[Calibration, Calibration]
+
+
+class _Scale(NamedTuple):
+    """How disparity, left x minus right x, turns into distance."""
+
+    gain: float  # the disparity that one metre adds to that of infinity
+    at_infinity: float
+    farthest: float  # the disparity of the background
+    sign: int  # -1 for swapped eyes
+    is_metric: bool
 
 
 class Stereo:
@@ -28,62 +40,46 @@ class Stereo:
         """`image` is the left eye at the fine resolution."""
         assert frame.right is not None
         size = size_of(image)
-        left, right = _grey(image), _grey(resize(frame.right, size))
-        right = _with_exposure_of(left, right)
-        lens = calibration_of(frame).resized(size)
-        rig = _rig(frame, size)
+        lens, rig = calibration_of(frame).resized(size), _rig(frame, size)
+        left = _grey(image)
+        right = _with_exposure_of(left, _grey(resize(frame.right, size)))
         if rig:
             left, right = _rectify(left, rig[0]), _rectify(right, rig[1])
         alignment = align(left, right)
         if alignment is None:
             return None
-
-        notes = []
-        at_infinity = rig[0].p[2] - rig[1].p[2] if rig else 0.0
-        sign = _metric_sign(alignment, at_infinity) if rig else 0
-        is_metric = sign != 0
-        if rig and is_metric:
-            gain = rig[0].p[0] * abs(rig[1].offset - rig[0].offset)  # disparity at one metre
-            farthest = at_infinity
-            if sign > 0 and rig[1].offset < rig[0].offset:
-                notes.append("The calibration's baseline has the wrong sign; that is made up for.")
-        else:
-            cause = (
-                "The calibration does not fit the images" if rig else "The eyes have no baseline"
-            )
-            notes.append(f"{cause}, {_NO_POSITIONS}")
-            sign = self._guess_sign(alignment, size)
-            gain = lens.k[0] * _TYPICAL_BASELINE
-            farthest = sign * float(np.percentile(sign * alignment.disparities, 5))
-            at_infinity = farthest - sign * gain / _TYPICAL_BACKGROUND
-        if sign < 0:
-            notes.append("The eyes are swapped; that is made up for.")
-
-        start = farthest - sign * _MARGIN
-        reach = gain / max(min_range, 0.1) + _MARGIN
-        pair = AlignedPair(left, right, alignment, start, sign, reach)
-        bias = sign * (start - at_infinity)
+        scale = (rig and _calibrated_scale(alignment, rig)) or self._typical_scale(alignment, lens)
+        start = scale.farthest - scale.sign * _MARGIN
+        reach = scale.gain / max(min_range, 0.1) + _MARGIN
+        pair = AlignedPair(left, right, alignment, start, scale.sign, reach)
+        gain, bias = np.float32(scale.gain), np.float32(scale.sign * (start - scale.at_infinity))
 
         def metres(disparity: np.ndarray) -> np.ndarray:
-            shift = np.maximum(disparity + np.float32(bias), np.float32(gain / 50))
-            z = np.where(disparity >= 0, np.float32(gain) / shift, np.float32(0))
+            z = (gain / np.maximum(disparity + bias, gain / np.float32(50))) * (disparity >= 0)
             return _unrectify(z, rig[0].resized(size_of(z))) if rig else z
 
         def sharpened(box: Box, near: float) -> np.ndarray:
             window = _rectified_box(box, rig[0]) if rig else box
-            return metres(pair.fine(window, gain / near - bias))
+            return metres(pair.fine(window, float(gain / near - bias)))
 
         def in_right_eye(pixel: np.ndarray, distance: float) -> np.ndarray:
             if rig:
                 ray = rig[0].projection[:, :3] @ rig[0].rotation @ rig[0].rays(pixel)
                 pixel, distance = ray[:2] / ray[2], distance * ray[2]
-            x = pixel[0] - at_infinity - sign * gain / distance
+            x = pixel[0] - scale.at_infinity - scale.sign * scale.gain / distance
             found = np.array([x, pixel[1] + alignment.row_offset(x, pixel[1], left.shape)])
             return _raw_pixel(found, rig[1]) if rig else found
 
-        metric_up_to = gain / _LEAST_METRIC_DISPARITY if is_metric else 0
-        coarse = metres(pair.coarse())
-        return DepthMap(coarse, sharpened, lens, metric_up_to, in_right_eye, False, tuple(notes))
+        metric_up_to = scale.gain / _LEAST_METRIC_DISPARITY if scale.is_metric else 0
+        notes = tuple(_notes(scale, rig))
+        return DepthMap(
+            metres(pair.coarse()), sharpened, lens, metric_up_to, in_right_eye, False, notes
+        )
+
+    def _typical_scale(self, alignment: Alignment, lens: Calibration) -> _Scale:
+        sign, gain = self._guess_sign(alignment, lens.size), lens.k[0] * _TYPICAL_BASELINE
+        farthest = sign * float(np.percentile(sign * alignment.disparities, 5))
+        return _Scale(gain, farthest - sign * gain / _TYPICAL_BACKGROUND, farthest, sign, False)
 
     def _guess_sign(self, alignment: Alignment, size: Size) -> int:
         """Swapped eyes make every disparity negative, and most so for what is shown in the middle.
@@ -98,19 +94,32 @@ class Stereo:
         return -1 if self._swap_votes > 0 else 1
 
 
-def _rig(frame: Frame, size: Size) -> tuple[Calibration, Calibration] | None:
+def _rig(frame: Frame, size: Size) -> Rig | None:
     left, right = frame.calibration, frame.right_calibration
     if left is None or right is None or left.offset == right.offset:
         return None
     return left.resized(size), right.resized(size)
 
 
-def _metric_sign(alignment: Alignment, at_infinity: float) -> int:
-    """1, or -1 for swapped eyes; 0 if the images contradict the calibration."""
+def _calibrated_scale(alignment: Alignment, rig: Rig) -> _Scale | None:
+    """None if the images contradict the calibration."""
+    left, right = rig
+    at_infinity = left.p[2] - right.p[2]
     low, high = np.percentile(alignment.disparities - at_infinity, [10, 90])
     if alignment.misalignment > 0.8 or (low < -1 and high > 1):
-        return 0
-    return 1 if low + high >= 0 else -1
+        return None
+    gain = left.p[0] * abs(right.offset - left.offset)
+    return _Scale(gain, at_infinity, at_infinity, 1 if low + high >= 0 else -1, True)
+
+
+def _notes(scale: _Scale, rig: Rig | None) -> Iterator[str]:
+    if not scale.is_metric:
+        cause = "The calibration does not fit the images" if rig else "The eyes have no baseline"
+        yield f"{cause}, so there are no positions."
+    if scale.sign < 0:
+        yield "The eyes are swapped; that is made up for."
+    elif rig and scale.is_metric and rig[1].offset < rig[0].offset:
+        yield "The calibration's baseline has the wrong sign; that is made up for."
 
 
 def _grey(image: np.ndarray) -> np.ndarray:

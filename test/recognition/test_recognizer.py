@@ -70,6 +70,13 @@ def test_a_checkpoint_catches_up_with_changes_made_without_the_networks(cartons_
     assert label not in expected
 
 
+def test_a_damaged_checkpoint_costs_only_time(cartons_memory):
+    with closing(sqlite3.connect(cartons_memory)) as sql, sql:
+        assert sql.execute("UPDATE checkpoints SET data = substr(data, 1, 9999)").rowcount == 1
+    with Recognizer(cartons_memory) as recognizer:
+        assert len(recognizer.labels) == 31
+
+
 def test_a_memory_from_another_network_opens_with_all_its_objects(tmp_path):
     with Recognizer(tmp_path / "objects.db") as recognizer:
         teach(recognizer, "red book")
