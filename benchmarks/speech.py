@@ -46,14 +46,14 @@ TALK = [
 
 class Listener:
     def __init__(self) -> None:
-        self._detector, self._transcriber = (
+        self._detector, self.transcriber = (
             VoiceDetector(),
             Transcriber(SpeechSettings().speech_model),
         )
 
     def hear(self, sound: Iterator[np.ndarray] | list[np.ndarray], names: Sequence[str]) -> str:
         return " ".join(
-            self._transcriber.transcribe(u, names) for u in self._detector.utterances(sound)
+            self.transcriber.transcribe(u, names) for u in self._detector.utterances(sound)
         )
 
 

@@ -21,7 +21,7 @@ from icub_recognition.teaching.commands import (
 )
 from icub_recognition.teaching.takes import TakeRequest
 
-PATIENCE = 8.0  # seconds for which a question can be answered
+PATIENCE = 6.0  # seconds for which a question can be answered
 _MOST_LISTED = 20
 Action = Callable[[], Awaitable[None]]
 

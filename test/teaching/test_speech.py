@@ -27,6 +27,11 @@ def test_silence_and_noise_give_no_words(listener):
     assert listener.hear(list(noise.astype(np.float32)), ["mug"]).strip() == ""
 
 
+def test_a_hum_that_passes_for_a_voice_is_not_taken_for_a_known_name(listener):
+    hum = 0.2 * np.sin(np.arange(audio.RATE, dtype=np.float32) * 0.1)
+    assert listener.transcriber.transcribe(hum, ["apple", "banana", "mug"]) == ""
+
+
 def test_a_bad_file_is_named(tmp_path):
     (tmp_path / "empty.wav").touch()
     with pytest.raises(InputError, match=r"empty\.wav"):

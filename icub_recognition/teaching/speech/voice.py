@@ -13,7 +13,7 @@ LONGEST = 7.5  # seconds; what goes on for longer is talk, not a command
 _WINDOW = 512  # samples, as the detector takes them
 _STARTS, _GOES_ON = 0.5, 0.25  # probabilities of speech
 # Windows:
-_LEAD, _PAUSE, _SHORTEST = 10, 15, 3
+_LEAD, _PAUSE, _SHORTEST = 10, 15, 5
 
 
 class VoiceDetector:

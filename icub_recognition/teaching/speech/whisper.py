@@ -1,6 +1,7 @@
 """From one utterance to its words, guided by the commands and the names that are known."""
 
 import os
+import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -23,6 +24,7 @@ _EXAMPLES = (
     "That is nothing. Forget the hat. Forget everything. Undo. Stop. Yes."
 )
 _LEAST_MEAN_LOG_PROBABILITY = -1.2
+_LEAST_NAME_LOG_PROBABILITY = -3.2  # a knock or a hum fits some name better than any other word
 _NAME_BONUS = 5.0  # in log probability, for a known name over another lone word
 
 
@@ -61,11 +63,12 @@ class Transcriber:
         prompt += self._tokenizer.prefix_tokens
         most = int(_TOKENS_PER_SECOND * len(sound) / RATE)
         text, scores = self._decode(audio, prompt, most)
+        text = re.sub(r"^(.+[.?!])( \1)+$", r"\1", text)  # it is apt to say a short sentence twice
         if names and len(sound) < _LONE_WORD * RATE and parse(text) is None:
             # A word on its own gives Whisper nothing to go by, so each known name gets a hearing.
             near = get_close_matches(text.lower(), names, _MOST_NAMES, cutoff=0)
             score, name = max(zip(self._score(audio, prompt, near), near, strict=True))
-            if score + _NAME_BONUS > sum(scores):
+            if score > max(sum(scores) - _NAME_BONUS, _LEAST_NAME_LOG_PROBABILITY):
                 return name
         is_sure = len(scores) < most and np.mean(scores) > _LEAST_MEAN_LOG_PROBABILITY
         # On noise, Whisper is apt to repeat its hints.
