@@ -5,7 +5,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -31,28 +31,35 @@ class System:
     def namespace(self) -> str:
         return self.client.node.get_namespace()
 
-    @contextmanager
     def camera(
-        self, frame_at: Callable[[int], Frame | None], rate: float, stamp: int | None = None
-    ) -> Iterator[None]:
+        self, frame_at: Callable[[int], Frame], rate: float, stamp: int | None = None
+    ) -> AbstractContextManager[None]:
         """Publishes frame_at(0), frame_at(1) and so on, stamped with the time unless told."""
-        is_done = threading.Event()
 
-        def publish() -> None:
-            began = time.monotonic()
-            for index in count():
-                if is_done.wait(max(began + index / rate - time.monotonic(), 0)):
-                    return
-                if frame := frame_at(index):
-                    self.client.publish_frame(frame, time.time_ns() if stamp is None else stamp)
+        def publish(index: int) -> None:
+            self.client.publish_frame(frame_at(index), time.time_ns() if stamp is None else stamp)
 
-        thread = threading.Thread(target=publish)
-        thread.start()
-        try:
-            yield
-        finally:
-            is_done.set()
-            thread.join()
+        return repeating(publish, rate)
+
+
+@contextmanager
+def repeating(step: Callable[[int], None], rate: float) -> Iterator[None]:
+    is_done = threading.Event()
+
+    def repeat() -> None:
+        began = time.monotonic()
+        for index in count():
+            if is_done.wait(max(began + index / rate - time.monotonic(), 0)):
+                return
+            step(index)
+
+    thread = threading.Thread(target=repeat)
+    thread.start()
+    try:
+        yield
+    finally:
+        is_done.set()
+        thread.join()
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from rclpy.action import ActionServer, CancelResponse
 
 from icub_recognition import msg
 from icub_recognition.action import Teach
-from icub_recognition.errors import Error, InputError
+from icub_recognition.errors import Error
 from icub_recognition.labels import clean_category, clean_label
 from icub_recognition.nodes import messages
 from icub_recognition.nodes.base import OK, WARN, BaseNode, Status
@@ -39,10 +39,7 @@ class AcquisitionNode(BaseNode):
         return OK, f"Learning {take.request.label!r}." if take else "Running.", {}
 
     def _on_objects(self, message: msg.TrackedObjects) -> None:
-        try:
-            objects = [messages.from_tracked(tracked) for tracked in message.objects]
-        except InputError as error:
-            self.warn_once(f"A tracked_objects message was dropped. {error}")
+        if (objects := messages.read_objects(message, self.warn_once)) is None:
             return
         stamp, now = messages.from_time(message.header.stamp), time.monotonic()
         self._recent.add(stamp, objects, now)

@@ -1,6 +1,7 @@
 """Between the core's types and ROS messages."""
 
 import array
+from collections.abc import Callable
 from typing import Any
 
 import cv2
@@ -83,8 +84,18 @@ def to_tracked(tracked: TrackedObject, header: Header) -> msg.TrackedObject:
     return msg.TrackedObject(view=view, **placement(tracked))
 
 
-def from_tracked(message: msg.TrackedObject) -> TrackedObject:
-    """Raises InputError, since any detector may be the sender."""
+def read_objects(
+    message: msg.TrackedObjects, warn: Callable[[str], None]
+) -> list[TrackedObject] | None:
+    """None if the message cannot be used: any detector may be its sender."""
+    try:
+        return list(map(_from_tracked, message.objects))
+    except InputError as error:
+        warn(f"A tracked_objects message was dropped. {error}")
+        return None
+
+
+def _from_tracked(message: msg.TrackedObject) -> TrackedObject:
     image, mask = decode_colour(message.view.crop), None
     if message.view.mask.width:
         mask = cv2.compare(decode_colour(message.view.mask)[..., 0], 0, cv2.CMP_GT)

@@ -2,7 +2,6 @@
 
 from icub_recognition import msg
 from icub_recognition.camera.frame import SECOND
-from icub_recognition.errors import InputError
 from icub_recognition.files import default_memory
 from icub_recognition.nodes import messages
 from icub_recognition.nodes.base import ERROR, OK, WARN, BaseNode, Status
@@ -70,10 +69,7 @@ class RecognitionNode(BaseNode):
         return OK, "Running.", figures
 
     def _process(self, message: msg.TrackedObjects) -> None:
-        try:
-            objects = [messages.from_tracked(tracked) for tracked in message.objects]
-        except InputError as error:
-            self.warn_once(f"A tracked_objects message was dropped. {error}")
+        if (objects := messages.read_objects(message, self.warn_once)) is None:
             return
         stamp = messages.from_time(message.header.stamp) or self.get_clock().now().nanoseconds
         answered = self._stream.process(stamp, objects)

@@ -1,7 +1,4 @@
-import threading
 import time
-from contextlib import contextmanager
-from itertools import count
 
 import numpy as np
 import pytest
@@ -15,32 +12,21 @@ from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_srvs.srv import SetBool
 from visualization_msgs.msg import MarkerArray
 
-from benchmarks.system import running
+from benchmarks.system import repeating, running
 from icub_recognition.camera.encodings import decode_colour
 from icub_recognition.msg import RecognizedObjects, TrackedObject, TrackedObjects
 from icub_recognition.nodes import messages
+from icub_recognition.srv import LearnObject
 from situations import NAME, SITUATIONS, true_position
 from support import camera_messages, frame_of, true_box, view_of
 
 
-@contextmanager
 def publishing(client, messages_at, qos=lambda message: 10):
-    is_done = threading.Event()
+    def publish(index):
+        for topic, message in messages_at(index, time.time_ns()).items():
+            client.publisher(type(message), topic, qos(message)).publish(message)
 
-    def publish():
-        for index in count():
-            for topic, message in messages_at(index, time.time_ns()).items():
-                client.publisher(type(message), topic, qos(message)).publish(message)
-            if is_done.wait(0.1):
-                return
-
-    thread = threading.Thread(target=publish)
-    thread.start()
-    try:
-        yield
-    finally:
-        is_done.set()
-        thread.join()
+    return repeating(publish, rate=10)
 
 
 def status_with(system, text, node="tracker"):
@@ -132,7 +118,7 @@ def test_a_silent_eye_is_named_and_the_camera_may_come_back(cli):
 def test_a_camera_faster_than_the_nodes_has_frames_skipped_and_counted():
     with running(nodes="tracker") as system, system.camera(lambda _: frame_of(NAME), rate=400):
         time.sleep(1)
-        figures = {entry.key: float(entry.value) for entry in status_with(system, "Running").values}
+        status_with(system, "Running")
         figures = {entry.key: float(entry.value) for entry in status_with(system, "Running").values}
         assert figures["skipped frames"] > 0
         assert figures["frames"] > 0
@@ -245,8 +231,6 @@ def test_another_detector_may_send_bare_crops():
         if index % 2:  # every other message is of no use, and must do no harm
             tracked.view.crop = messages.to_image(view_of(NAME, index % 60).image, header)
         return {"tracked_objects": TrackedObjects(header=header, objects=[tracked])}
-
-    from icub_recognition.srv import LearnObject
 
     with running(nodes="acquisition,recognition") as system, publishing(system.client, detection):
         answers = system.client.listen(RecognizedObjects, "recognized_objects")
