@@ -7,6 +7,7 @@ from http.client import HTTPConnection
 import pytest
 
 from benchmarks.system import running
+from icub_recognition.srv import ForgetObject
 
 NASTY = "<img src=x onerror=alert(1)>"
 
@@ -62,6 +63,36 @@ def test_teach_and_manage_an_object_by_keyboard(robot, page):
     page.get_by_role("button", name="Forget").press("Enter")
     page.get_by_role("button", name="Restore novel").press("Enter")
     page.locator("#objects button", has_text="novel").wait_for()
+
+
+def test_a_late_answer_does_not_take_the_keyboard_away(robot, page):
+    robot.show("red book")
+    views, held = robot.learn("book", duration=2.0).views, []
+    page.route("**/api/delete_view", lambda route: held.append(route))
+    page.locator("#objects button").press("Enter")
+    delete = page.get_by_role("button", name="Delete this view")
+    delete.first.press("Enter")
+    page.keyboard.press("Enter")  # an impatient second press
+    page.get_by_role("dialog").get_by_label("Name").fill("novel")
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
+    delete.nth(views - 1).wait_for(state="detached")
+    page.keyboard.press("Enter")
+    page.locator("#objects button", has_text="novel").wait_for()
+    assert (len(held), robot.known()["novel"].views) == (1, views - 1)
+
+
+def test_a_refresh_of_the_lists_leaves_the_focus_where_it_is(robot, page):
+    robot.show("red book")
+    for label in ("atlas", "diary"):
+        robot.learn(label)
+    robot.call(ForgetObject, "forget_object", label="diary")
+    page.get_by_role("button", name="Restore diary").focus()
+    robot.call(ForgetObject, "forget_object", label="atlas")
+    page.get_by_role("button", name="Restore atlas").wait_for()
+    page.keyboard.press("Enter")
+    page.locator("#objects button", has_text="diary").wait_for()
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ const IDLE = "Show an object, type its name and press Enter. To choose among sev
 
 let chosenTrack = 0;
 let lastLine = 0;
-let memory = { objects: [], forgotten: [] };
+let memory = null;
 let edited = null;
 const covers = new Map();
 
@@ -107,7 +107,7 @@ function onSubmit(id, action, onError = (error) => showHealth({ summary: "", pro
 onSubmit("teach", async (form) => {
   const fields = { label: form.label.value, category: form.category.value, track_id: chosenTrack };
   const { success } = await api("teach", fields); // the robot says how it went
-  chosenTrack = 0;
+  if (chosenTrack === fields.track_id) chosenTrack = 0;
   if (success && form.label.value === fields.label) form.reset();
 });
 onSubmit("say", async (form) => {
@@ -121,28 +121,33 @@ $("stop").onclick = () => api("say", { text: "stop" });
 
 async function refreshMemory() {
   const fresh = await api("objects");
-  if (JSON.stringify(fresh) !== JSON.stringify(memory) || !fresh.objects.length) {
+  if (JSON.stringify(fresh) !== JSON.stringify(memory)) {
     memory = fresh;
     showMemory();
   }
 }
 
+function showButtons(id, objects, button) {
+  const focused = $(id).querySelector(":focus")?.known.label;
+  const buttons = objects.slice(0, MOST_CARDS).map((known) => Object.assign(button(known), { known }));
+  $(id).replaceChildren(...buttons.map((one) => element("li", {}, one)));
+  buttons.find((one) => one.known.label === focused)?.focus();
+}
+
 function showMemory() {
+  if (!memory) return;
   const wanted = $("filter").value.toLowerCase();
-  const matching = memory.objects.filter((o) => `${o.label} ${o.category}`.toLowerCase().includes(wanted));
-  const focused = document.activeElement.known?.label;
-  $("objects").replaceChildren(...matching.slice(0, MOST_CARDS).map(card));
-  [...$("objects").querySelectorAll("button")].find((b) => b.known.label === focused)?.focus();
+  const matches = (known) => `${known.label} ${known.category}`.toLowerCase().includes(wanted);
+  const matching = memory.objects.filter(matches);
+  showButtons("objects", matching, card);
   const hidden = matching.length - MOST_CARDS;
   const note = hidden > 0 ? `${hidden} more; filter to find them.` : "";
   setText("objects-note", memory.objects.length ? note : "Nothing has been taught yet.");
   $("forgotten-part").hidden = !memory.forgotten.length;
-  $("forgotten").replaceChildren(
-    ...memory.forgotten.slice(0, MOST_CARDS).map(({ label }) => {
-      const onclick = () => api("restore", { label }).finally(refreshMemory);
-      return element("li", {}, element("button", { onclick }, `Restore ${label}`));
-    }),
-  );
+  showButtons("forgotten", memory.forgotten.filter(matches), ({ label }) => {
+    const onclick = () => api("restore", { label }).finally(refreshMemory);
+    return element("button", { onclick }, `Restore ${label}`);
+  });
 }
 
 function card(known) {
@@ -152,7 +157,7 @@ function card(known) {
   covers.get(key).then(([view]) => (image.src = source(view)), () => covers.delete(key));
   const facts = [known.category, counted(known.views, "view")].filter(Boolean).join(" · ");
   const parts = [image, element("strong", {}, known.label), element("span", { className: "quiet" }, facts)];
-  return element("li", {}, element("button", { known, onclick: () => edit(known.label) }, ...parts));
+  return element("button", { onclick: () => edit(known.label) }, ...parts);
 }
 
 $("filter").oninput = showMemory;
@@ -171,8 +176,9 @@ function edit(label) {
 }
 
 async function loadViews() {
-  const limit = 60;
-  const views = await api("views", { label: edited, offset: $("views").children.length, limit });
+  const [label, offset, limit] = [edited, $("views").children.length, 60];
+  const views = await api("views", { label, offset, limit });
+  if (label !== edited || offset < $("views").children.length) return; // a late answer
   $("more-views").hidden = views.length < limit;
   for (const view of views) {
     const button = element("button", { ariaLabel: "Delete this view", className: "danger" }, "✕");
@@ -183,16 +189,22 @@ async function loadViews() {
 }
 
 async function deleteView(view, item) {
-  if ($("views").children.length === 1) throw new Error("This is its last view; forget the object instead.");
-  await api("delete_view", { view_id: view.id });
-  (item.nextSibling ?? item.previousSibling).querySelector("button").focus();
+  if (item.ariaBusy) return;
+  if ($("views").querySelectorAll("li:not([aria-busy])").length === 1) {
+    throw new Error("This is its last view; forget the object instead.");
+  }
+  item.ariaBusy = "true";
+  await api("delete_view", { view_id: view.id }).finally(() => (item.ariaBusy = null));
+  // If the user has moved on meanwhile, their next Enter must not delete another view.
+  if (item.contains(document.activeElement)) (item.nextSibling ?? item.previousSibling).lastChild.focus();
   item.remove();
   await refreshMemory();
 }
 
 async function change(call, fields) {
-  await api(call, { label: edited, ...fields });
-  $("editor").close();
+  const label = edited;
+  await api(call, { label, ...fields });
+  if (label === edited) $("editor").close();
   await refreshMemory();
 }
 
