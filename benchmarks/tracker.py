@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import cycle
 
 import cv2
 import numpy as np
@@ -43,18 +44,18 @@ def tabletop_counts() -> tuple[int, int, int]:
     return found, total, reported
 
 
-def simulated_errors(head: Head, distance: float) -> np.ndarray:
-    """For each object in several poses: the error of its position, width, height and depth."""
-    errors = []
-    for name in props.OBJECT_NAMES:
-        for angle in (0.5, 2.2, 3.9):
-            faces = holding(name, turn(0.4, angle, angle / 9), np.array([0.12, 0.03, distance]))
-            truth = head.see(faces)
-            points = (ray_grid(head.eye(0).lens) * truth.depth[..., None])[truth.owners > 0]
-            (tracked,) = Tracker().process(head.frame(faces, 0)).objects
-            offset = np.linalg.norm(tracked.position - points.mean(axis=0))
-            errors.append([offset, *np.abs(tracked.size - np.ptp(points, axis=0))])
-    return np.array(errors)
+def simulated_errors(head: Head, distance: float, poses: int = 100) -> np.ndarray:
+    """For objects in random poses: the error of the position, width, height and depth."""
+    errors, random = [], np.random.default_rng(0)
+    for number, name in zip(range(poses), cycle(props.OBJECT_NAMES)):
+        *angles, x, y = random.uniform([-0.5, 0, -0.5, 0, -0.05], [0.5, 6.3, 0.5, 0.2, 0.1])
+        faces = holding(name, turn(*angles), np.array([x, y, distance]), variant=number % 3)
+        truth = head.see(faces)
+        points = (ray_grid(head.eye(0).lens) * truth.depth[..., None])[truth.owners > 0]
+        (tracked,) = Tracker().process(head.frame(faces, 0)).objects
+        offset = np.linalg.norm(tracked.position - points.mean(axis=0))
+        errors.append([offset, *np.abs(tracked.size - np.ptp(points, axis=0))])
+    return np.array(errors)[:, : 3 + head.has_depth]
 
 
 def middlebury_errors(scene: str) -> np.ndarray:
@@ -91,11 +92,11 @@ def run() -> None:
     print(
         f"table, tabletop: {found} of {total} objects found; {reported - found} of {reported} false"
     )
-    row("simulator, median and worst error (mm)", "position", "width", "height", "depth")
-    for has_depth, distance in ((True, 1.0), (False, 0.6), (False, 1.0)):
+    row("within the bar; median, worst (mm)", "position", "width", "height", "depth")
+    for has_depth, distance, bar in ((True, 1.0, 10), (False, 0.6, 30), (False, 1.0, 50)):
         errors = 1000 * simulated_errors(Head(has_depth=has_depth), distance)
-        cells = [f"{np.median(column):.0f}, {column.max():.0f}" for column in errors.T]
-        row(f"{'RGB-D' if has_depth else 'stereo'} at {distance} m", *cells)
+        cells = [f"{np.mean(e < bar):.0%}; {np.median(e):.0f}, {e.max():.0f}" for e in errors.T]
+        row(f"{'RGB-D' if has_depth else 'stereo'} at {distance} m, {bar} mm", *cells)
     for scene in ("cones", "teddy"):
         errors = middlebury_errors(scene)
         print(

@@ -6,4 +6,4 @@ Candidate[] candidates            # best first, filled when unknown too
 sensor_msgs/RegionOfInterest roi  # tight, in the pixels of the left or colour image as published
 bool has_position
 geometry_msgs/Point position      # centroid of the visible points; metres, optical frame
-geometry_msgs/Vector3 size        # extent of those points along the same axes
+geometry_msgs/Vector3 size        # extent of those points along the same axes; from stereo, z is 0

@@ -77,18 +77,30 @@ def _best(slabs: list[_Slab]) -> _Slab:
 
 
 def _without_arm(slab: _Slab, z: np.ndarray) -> np.ndarray:
-    """Drops the thin parts that lead on, to the body or out of view; a mug's handle does not."""
+    """Drops the parts that lead on, to the body or out of view; a mug's handle does not."""
+    onward = cv2.inRange(z, slab.back, _STEP * slab.back) & ~slab.mask
+    onward = cv2.morphologyEx(onward, cv2.MORPH_OPEN, disc(1))
+    onward[[0, -1]] = onward[:, [0, -1]] = 255
+
+    # A forearm is a tube: it joins what is nearer about as narrowly as it leads on.
+    behind = slab.mask & cv2.compare(z, (1 + _THICKNESSES[0]) * slab.front, cv2.CMP_GT)
+    broad = cv2.morphologyEx(behind, cv2.MORPH_OPEN, disc(1))  # less the object's own far edge
+    parts, (joins, leads_on) = _contacts(broad, slab.mask & ~behind, onward)
+    forearm = ((leads_on >= 3) & (joins < 3 * leads_on))[parts]
+
     thickness = cv2.distanceTransform(slab.mask, cv2.DIST_L2, 3)
     radius = 0.5 * float(thickness.max())
     inner = largest_part(cv2.compare(thickness, radius, cv2.CMP_GE))
     core = cv2.inRange(cv2.distanceTransform(~inner, cv2.DIST_L2, 3), 0, radius + 1)
-    onward = cv2.inRange(z, slab.back, _STEP * slab.back) & ~slab.mask
-    onward = cv2.morphologyEx(onward, cv2.MORPH_OPEN, disc(1))
-    onward[[0, -1]] = onward[:, [0, -1]] = 255
-    count, limbs = cv2.connectedComponents(slab.mask & ~core)
-    is_arm = np.bincount(limbs[cv2.dilate(onward, disc(2)) > 0], minlength=count) >= 3
-    is_arm[0] = False
-    return slab.mask * ~is_arm[limbs]
+    limbs, (leads_on,) = _contacts(slab.mask & ~core, onward)
+    return slab.mask * ~(forearm | (leads_on >= 3)[limbs])
+
+
+def _contacts(mask: np.ndarray, *others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mask's numbered parts, and how many pixels of each are beside each of the others."""
+    count, parts = cv2.connectedComponents(mask)
+    beside = (parts[(cv2.dilate(other, disc(2)) & mask) > 0] for other in others)
+    return parts, np.array([np.bincount(numbers, minlength=count) for numbers in beside])
 
 
 def _could_be_held(mask: np.ndarray, metres_per_pixel: float) -> bool:

@@ -119,7 +119,8 @@ def _placement(blob: Blob, depth: DepthMap | None) -> tuple[np.ndarray | None, .
     """Position, size and points, or None for each where they could be wrong."""
     if depth is None or not len(blob.points) or blob.centroid[2] > depth.metric_up_to:
         return None, None, None
-    return blob.centroid, blob.size, blob.points
+    # Stereo loses steep sides and smears outlines, which decide how deep an object seems.
+    return blob.centroid, blob.size * [1, 1, depth.is_exact], blob.points
 
 
 def _gaze(frame: Frame, target: TrackedObject, blob: Blob, depth: DepthMap | None) -> Gaze:

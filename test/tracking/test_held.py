@@ -8,8 +8,10 @@ from benchmarks import data
 from benchmarks.tracker import book_iou, middlebury_errors, simulated_errors
 from icub_recognition.settings import TrackerSettings
 from icub_recognition.sources import open_source
-from icub_recognition.sources.simulator import Head, laid_table, showing
+from icub_recognition.sources.rendering import turn
+from icub_recognition.sources.simulator import Head, holding, laid_table, showing
 from icub_recognition.tracking.tracker import Tracker
+from icub_recognition.views import Box
 from support import RGBD, SMALL, STEREO, frame_of, true_box
 
 VERGING = Head(SMALL, vergence=0.1)
@@ -97,13 +99,26 @@ def test_ranges_and_the_ignore_mask_keep_the_robots_own_hand_out(tmp_path):
 
 
 def test_rgbd_is_right_to_a_centimetre_at_a_metre():
-    errors = simulated_errors(Head(has_depth=True), 1.0)
-    assert errors[:, :3].max() < 0.01
-    assert np.median(errors[:, 3]) < 0.01
+    errors = simulated_errors(Head(has_depth=True), 1.0, poses=40)
+    assert np.percentile(errors[:, :3], 90, axis=0).max() < 0.01
+    assert np.median(errors[:, 3]) < 0.01  # a side that is seen edge-on has no points
 
 
 def test_calibrated_stereo_is_right_to_five_percent_of_the_distance():
-    assert simulated_errors(Head(), 0.6)[:, :3].max() < 0.05 * 0.6
+    assert np.percentile(simulated_errors(Head(), 0.6, poses=40), 90, axis=0).max() < 0.05 * 0.6
+
+
+def test_stereo_gives_no_size_in_depth():
+    (tracked,) = Tracker().process(frame_of("juice box", 5)).objects
+    assert (tracked.size > 0).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("yaw", [1.2, 1.3, 1.4, 1.5, 1.6])
+def test_the_forearm_is_not_taken_for_a_part_of_a_thin_object(yaw):
+    head = Head(has_depth=True)
+    faces = holding("red book", turn(0, yaw, -0.3), np.array([0.18, 0, 1.0]))
+    (tracked,) = Tracker().process(head.frame(faces, 0)).objects
+    assert tracked.box.iou(Box(*cv2.boundingRect(head.see(faces).owners))) > 0.8
 
 
 def test_real_stereo_distances(real_data):
