@@ -10,9 +10,8 @@ import numpy as np
 from benchmarks import data
 from benchmarks.common import row, taught, teach_book
 from benchmarks.system import System, running
-from icub_recognition.camera.frame import Frame
+from icub_recognition.camera.frame import Frame, from_time
 from icub_recognition.msg import RecognizedObjects
-from icub_recognition.nodes.messages import from_time
 from icub_recognition.srv import LearnObject
 
 RATE = 30

@@ -3,7 +3,7 @@
 import io
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -58,6 +58,10 @@ class Box(NamedTuple):
     def iou(self, other: "Box") -> float:
         shared = self.intersection(other).area
         return shared / max(self.area + other.area - shared, 1)
+
+    @classmethod
+    def from_roi(cls, roi: Any) -> "Box":
+        return cls(roi.x_offset, roi.y_offset, roi.width, roi.height)
 
     @classmethod
     def around(cls, image: np.ndarray) -> "Box":

@@ -1,6 +1,7 @@
 """One moment of a camera."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,11 @@ class Frame:
     frame_id: str = "camera"
     notes: tuple[str, ...] = ()  # what the user should know about this input
     number: int = 0  # its place in a recording, where dropped frames count too
+
+
+def from_time(time: Any) -> int:
+    """The stamp of a Time message, whether rclpy or a bag reader made it."""
+    return time.sec * SECOND + time.nanosec
 
 
 def time_jumped(previous: int | None, stamp: int) -> bool:

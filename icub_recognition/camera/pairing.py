@@ -5,7 +5,7 @@ from collections import deque
 from statistics import median
 from typing import Any, NamedTuple
 
-from icub_recognition.camera.frame import SECOND
+from icub_recognition.camera.frame import SECOND, from_time
 
 
 class Shot(NamedTuple):
@@ -17,7 +17,7 @@ class Shot(NamedTuple):
 
     @classmethod
     def of(cls, message: Any, arrival: int) -> "Shot":
-        stamp = message.header.stamp.sec * SECOND + message.header.stamp.nanosec
+        stamp = from_time(message.header.stamp)
         return cls(message, stamp or arrival, stamp != 0)
 
 

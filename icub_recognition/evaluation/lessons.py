@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from icub_recognition.camera.frame import SECOND, Frame
+from icub_recognition.camera.frame import SECOND, Frame, from_time
 from icub_recognition.errors import InputError
 from icub_recognition.evaluation.replay import timed
 from icub_recognition.evaluation.spans import Span
@@ -61,10 +61,8 @@ class RecordedLesson(Lesson):
     def __init__(self, take: Any) -> None:
         super().__init__(take.label and clean_label(take.label), take.category)
         self.id, self._track_id = take.id, 0
-        self._box = Box(take.box.x_offset, take.box.y_offset, take.box.width, take.box.height)
-        self._start, self._end = (
-            time.sec * SECOND + time.nanosec for time in (take.start, take.end)
-        )
+        self._box = Box.from_roi(take.box)
+        self._start, self._end = from_time(take.start), from_time(take.end)
 
     def wants(self, time: float, stamp: int) -> bool:
         return self._start <= stamp <= self._end

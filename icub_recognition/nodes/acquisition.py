@@ -7,6 +7,7 @@ from rclpy.action import ActionServer, CancelResponse
 
 from icub_recognition import msg
 from icub_recognition.action import Teach
+from icub_recognition.camera.frame import from_time
 from icub_recognition.errors import Error
 from icub_recognition.labels import clean_category, clean_label
 from icub_recognition.nodes import messages
@@ -41,7 +42,7 @@ class AcquisitionNode(BaseNode):
     def _on_objects(self, message: msg.TrackedObjects) -> None:
         if (objects := messages.read_objects(message, self.warn_once)) is None:
             return
-        stamp, now = messages.from_time(message.header.stamp), time.monotonic()
+        stamp, now = from_time(message.header.stamp), time.monotonic()
         self._recent.add(stamp, objects, now)
         self._runner.offer(stamp, objects, now)
 

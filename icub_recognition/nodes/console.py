@@ -18,10 +18,10 @@ from icub_recognition.camera.encodings import decode_colour
 from icub_recognition.console.server import Call, Server
 from icub_recognition.errors import InputError
 from icub_recognition.nodes.base import ERROR, OK, BaseNode, OnDemand, Status
-from icub_recognition.nodes.messages import from_roi
 from icub_recognition.nodes.service_clients import ServiceClients
 from icub_recognition.settings import ConsoleSettings
 from icub_recognition.teaching.takes import MAX_DURATION
+from icub_recognition.views import Box
 
 _STALE = 3.0  # seconds
 
@@ -126,7 +126,7 @@ class ConsoleNode(BaseNode):
             "objects": [
                 {
                     "track": one.track_id,
-                    "box": from_roi(one.roi),
+                    "box": Box.from_roi(one.roi),
                     "name": one.label or "the unknown object",
                 }
                 for one in (answers.objects if answers else [])

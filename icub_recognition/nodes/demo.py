@@ -10,12 +10,12 @@ import cv2
 from sensor_msgs.msg import Image
 
 from icub_recognition.camera.encodings import decode_colour
+from icub_recognition.camera.frame import from_time
 from icub_recognition.errors import TeachingError
 from icub_recognition.msg import RecognizedObjects
 from icub_recognition.nodes.client import Client, isolate
 from icub_recognition.nodes.graph import SCRATCH_MEMORY
 from icub_recognition.nodes.launcher import Launcher
-from icub_recognition.nodes.messages import from_time
 from icub_recognition.sources.props import OBJECT_NAMES
 from icub_recognition.sources.simulator import RATE, Head, showing
 from icub_recognition.sources.video import VideoWriter

@@ -17,7 +17,7 @@ from icub_recognition.msg import RecognizedObject, RecognizedObjects
 from icub_recognition.nodes import messages
 from icub_recognition.nodes.base import BaseNode, OnDemand
 from icub_recognition.settings import RecognitionSettings
-from icub_recognition.views import TrackedObject
+from icub_recognition.views import Box, TrackedObject
 
 # A ROS distribution has these two; the ROS wheels do not.
 try:
@@ -140,7 +140,7 @@ def _detection(kind: type, one: RecognizedObject, answers: RecognizedObjects) ->
 def _to_2d(answers: RecognizedObjects) -> Any:
     detections = [_detection(vision.Detection2D, one, answers) for one in answers.objects]
     for detection, one in zip(detections, answers.objects, strict=True):
-        box, bbox = messages.from_roi(one.roi), detection.bbox
+        box, bbox = Box.from_roi(one.roi), detection.bbox
         bbox.center.position.x, bbox.center.position.y = box.centre
         bbox.size_x, bbox.size_y = float(box.width), float(box.height)
     return vision.Detection2DArray(header=answers.header, detections=detections)

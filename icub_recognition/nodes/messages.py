@@ -23,10 +23,6 @@ def to_time(stamp: int) -> Time:
     return Time(sec=stamp // SECOND, nanosec=stamp % SECOND)
 
 
-def from_time(time: Time) -> int:
-    return time.sec * SECOND + time.nanosec
-
-
 def to_header(stamp: int, frame_id: str) -> Header:
     return Header(stamp=to_time(stamp), frame_id=frame_id)
 
@@ -54,10 +50,6 @@ def to_camera_info(lens: Calibration, header: Header) -> CameraInfo:
 
 def to_roi(box: Box) -> RegionOfInterest:
     return RegionOfInterest(x_offset=box.x, y_offset=box.y, width=box.width, height=box.height)
-
-
-def from_roi(roi: RegionOfInterest) -> Box:
-    return Box(roi.x_offset, roi.y_offset, roi.width, roi.height)
 
 
 def to_xyz(kind: type, values: Any) -> Any:
@@ -101,12 +93,12 @@ def _from_tracked(message: msg.TrackedObject) -> TrackedObject:
         mask = cv2.compare(decode_colour(message.view.mask)[..., 0], 0, cv2.CMP_GT)
         if mask.shape != image.shape[:2]:
             raise InputError("The mask of a tracked object is not the size of its crop.")
-    box = from_roi(message.view.box).inside(image)
+    box = Box.from_roi(message.view.box).inside(image)
     view = View(image, mask, box) if box.area else View.of(image, mask)
     if max(view.image.shape) > MAX_VIEW_SIDE:
         view = View.cut(image, mask, box)
     place = (from_xyz(message.position), from_xyz(message.size)) if message.has_position else ()
-    return TrackedObject(message.track_id, from_roi(message.roi), view, *place)
+    return TrackedObject(message.track_id, Box.from_roi(message.roi), view, *place)
 
 
 def to_packed(view: PackedView, view_id: int = 0) -> msg.PackedView:
@@ -115,4 +107,4 @@ def to_packed(view: PackedView, view_id: int = 0) -> msg.PackedView:
 
 
 def from_packed(message: msg.PackedView) -> PackedView:
-    return PackedView(bytes(message.jpeg), bytes(message.mask_png), from_roi(message.box))
+    return PackedView(bytes(message.jpeg), bytes(message.mask_png), Box.from_roi(message.box))

@@ -1,7 +1,7 @@
 """The recognition node: names tracked objects, and alone changes the memory."""
 
 from icub_recognition import msg
-from icub_recognition.camera.frame import SECOND
+from icub_recognition.camera.frame import SECOND, from_time
 from icub_recognition.files import default_memory
 from icub_recognition.nodes import messages
 from icub_recognition.nodes.base import ERROR, OK, WARN, BaseNode, Status
@@ -71,7 +71,7 @@ class RecognitionNode(BaseNode):
     def _process(self, message: msg.TrackedObjects) -> None:
         if (objects := messages.read_objects(message, self.warn_once)) is None:
             return
-        stamp = messages.from_time(message.header.stamp) or self.get_clock().now().nanoseconds
+        stamp = from_time(message.header.stamp) or self.get_clock().now().nanoseconds
         answered = self._stream.process(stamp, objects)
         recognized = [_to_recognized(*pair) for pair in answered]
         answers = msg.RecognizedObjects(header=message.header, objects=recognized)

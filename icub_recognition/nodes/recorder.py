@@ -12,10 +12,9 @@ from sensor_msgs.msg import CameraInfo, Image
 
 from icub_recognition.camera.calibration import Calibration
 from icub_recognition.camera.encodings import decode_colour, decode_depth
-from icub_recognition.camera.frame import SECOND, Frame
+from icub_recognition.camera.frame import SECOND, Frame, from_time
 from icub_recognition.errors import InputError
 from icub_recognition.nodes.base import BaseNode
-from icub_recognition.nodes.messages import from_time
 from icub_recognition.sources.recording import Recording
 from icub_recognition.teaching.takes import TakeRequest
 from icub_recognition.views import Box

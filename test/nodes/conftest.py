@@ -5,6 +5,7 @@ import pytest
 from std_msgs.msg import String
 
 from benchmarks.system import running
+from icub_recognition.camera.frame import from_time
 from icub_recognition.msg import RecognizedObjects
 from icub_recognition.srv import ForgetObject, LearnObject, ListObjects
 from support import RGBD, frame_of
@@ -30,11 +31,8 @@ class Robot:
         """Returns once the nodes have answered for it."""
         self.shown, since = name, self.client.node.get_clock().now().nanoseconds + 150_000_000
 
-        def is_current(stamp):
-            return stamp.sec * 10**9 + stamp.nanosec > since
-
         self.wait_for(
-            lambda: self.answers and is_current(self.answers[-1].header.stamp), "an answer"
+            lambda: self.answers and from_time(self.answers[-1].header.stamp) > since, "an answer"
         )
         return self.answers[-1].objects
 

@@ -14,9 +14,11 @@ from visualization_msgs.msg import MarkerArray
 
 from benchmarks.system import repeating, running
 from icub_recognition.camera.encodings import decode_colour
+from icub_recognition.camera.frame import from_time
 from icub_recognition.msg import RecognizedObjects, TrackedObject, TrackedObjects
 from icub_recognition.nodes import messages
 from icub_recognition.srv import LearnObject
+from icub_recognition.views import Box
 from situations import NAME, SITUATIONS, true_position
 from support import camera_messages, frame_of, true_box, view_of
 
@@ -62,8 +64,8 @@ def test_what_real_cameras_send(name):
         else:
             system.client.wait_for(lambda: len(tracked) > 6, "frames")
             (found,) = tracked[-1].objects
-            assert messages.from_roi(found.roi).iou(true_box(NAME)) > 0.8
-            assert messages.from_time(tracked[-1].header.stamp) > 0
+            assert Box.from_roi(found.roi).iou(true_box(NAME)) > 0.8
+            assert from_time(tracked[-1].header.stamp) > 0
             assert found.has_position == situation.has_position
             if found.has_position:
                 assert messages.from_xyz(found.position) == pytest.approx(true_position(), abs=0.02)
@@ -151,8 +153,7 @@ def test_every_output_of_a_frame_has_its_stamp(robot):
 
     def common_frame():
         by_stamp = {
-            t: {messages.from_time(m.header.stamp): m for m in r.copy()}
-            for t, r in received.items()
+            t: {from_time(m.header.stamp): m for m in r.copy()} for t, r in received.items()
         }
         stamps = set.intersection(*map(set, by_stamp.values()))
         return stamps and {topic: by_stamp[topic][max(stamps)] for topic in kinds}
