@@ -12,7 +12,7 @@ def prepare_process() -> None:
     """Call before rclpy, NumPy and OpenCV start."""
     use_one_thread_per_task()
     if "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
-        profile = str(config_folder() / "large_images.xml")
+        profile = str(config_folder() / "fastdds.xml")
         os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", profile)
 
 

@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fast DDS's default shared-memory segment is smaller than one 640x480 image, so best-effort
-     images get lost. The nodes use this unless FASTRTPS_DEFAULT_PROFILES_FILE names another. -->
+<!-- The nodes use this unless FASTRTPS_DEFAULT_PROFILES_FILE names another. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <!-- The default segment is smaller than one 640x480 image, so best-effort images get lost. -->
   <transport_descriptors>
     <transport_descriptor>
       <transport_id>large_segment</transport_id>
@@ -9,7 +9,7 @@
       <segment_size>16777216</segment_size>
     </transport_descriptor>
   </transport_descriptors>
-  <participant profile_name="large_images" is_default_profile="true">
+  <participant profile_name="icub_recognition" is_default_profile="true">
     <rtps>
       <!-- A node that missed another's first announcement waits for the next: 3 s by default. -->
       <builtin><discovery_config>
@@ -19,4 +19,9 @@
       <useBuiltinTransports>true</useBuiltinTransports>
     </rtps>
   </participant>
+  <!-- A request can arrive before its caller is fully discovered. By default the answer waits
+       0.1 s for that and is then dropped, and the caller hangs. -->
+  <data_writer profile_name="service">
+    <qos><reliability><max_blocking_time><sec>4</sec></max_blocking_time></reliability></qos>
+  </data_writer>
 </profiles>
