@@ -1,14 +1,19 @@
-"""Commands, services and start-up with 1, 100 and 1,000 objects of 10 views."""
+"""Each interface with 1, 100 and 1,000 objects of 10 views, and with larger pictures."""
 
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
+from playwright.sync_api import sync_playwright
 
 from benchmarks import data
 from benchmarks.common import row
@@ -18,6 +23,7 @@ from icub_recognition import srv
 from icub_recognition.memory.cache import FeatureCache, Key
 from icub_recognition.msg import RecognizedObjects
 from icub_recognition.recognition import Recognizer
+from icub_recognition.tracking.tracker import Tracker
 from icub_recognition.views import View
 
 
@@ -46,9 +52,9 @@ def fill(memory: Path, count: int) -> None:
             )
 
 
-def seconds(work: Callable[[], object]) -> float:
+def seconds(work: Callable, *arguments: object, **keywords: object) -> float:
     began = time.monotonic()
-    work()
+    work(*arguments, **keywords)
     return time.monotonic() - began
 
 
@@ -61,56 +67,106 @@ def run() -> None:
     for count in (1, 100, 1000):
         with tempfile.TemporaryDirectory() as folder:
             fill(memory := Path(folder, "objects.db"), count)
-            figures.append(
-                _commands(memory) | _nodes(memory) | {"file (MB)": memory.stat().st_size // 10**6}
-            )
-    row("seconds, unless said", "1 object", "100", "1,000")
-    for name in figures[0]:
-        row(name, *(column[name] for column in figures))
+            size = {"file (MB)": memory.stat().st_size // 10**6}
+            figures.append(_python(memory) | _nodes(memory) | _commands(memory) | size)
+    _table(["seconds, unless said", "1 object", "100", "1,000"], figures)
+    sizes = (640, 480), (2000, 1500), (8000, 6000)
+    _table(["seconds", *(f"{w}×{h}" for w, h in sizes)], list(map(_pictures, sizes)))
+
+
+def _table(titles: list[str], columns: list[dict[str, float]]) -> None:
+    row(*titles)
+    for name in columns[0]:
+        row(name, *(column[name] for column in columns))
+
+
+def _command(*words: object) -> float:
+    line = [sys.executable, "-m", "icub_recognition.cli", *map(str, words)]
+    return seconds(subprocess.run, line, check=True, capture_output=True)
+
+
+def _python(memory: Path) -> dict[str, float]:
+    images = data.images(view.path for view in data.eth_views()[:10])
+    began = time.monotonic()
+    with Recognizer(memory) as recognizer:
+        return {
+            "Recognizer()": time.monotonic() - began,
+            "recognize": min(seconds(recognizer.recognize, image) for image in images),
+            "learn, 10 images": seconds(recognizer.learn, "new", images),
+            "views": seconds(recognizer.views, "new"),
+            "forget": seconds(recognizer.forget, "new"),
+        }
 
 
 def _commands(memory: Path) -> dict[str, float]:
-    def command(*words: object) -> float:
-        line = [sys.executable, "-m", "icub_recognition.cli", *map(str, words)]
-        return seconds(lambda: subprocess.run(line, check=True, capture_output=True))
-
-    picture = data.eth_views()[0].path
-    with Recognizer(memory, read_only=True) as recognizer:
-        image = data.images([picture])[0]
-        in_python = min(seconds(lambda: recognizer.recognize(image)) for _ in range(5))
+    own, export = ("--memory", memory), memory.with_suffix(".zip")
+    picture, other = data.eth_views()[0].path, ("--memory", memory.with_stem("other"))
+    (lesson := memory.parent / "pictures/mug").mkdir(parents=True)
+    for view in data.eth_views()[:10]:
+        shutil.copy(view.path, lesson)
     return {
-        "--help": command("--help"),
-        "objects list": command("objects", "list", "--memory", memory),
-        "objects export": command(
-            "objects", "export", memory.with_suffix(".zip"), "--memory", memory
-        ),
-        "recognize, from a cold process": command("recognize", picture, "--memory", memory),
-        "Recognizer.recognize": in_python,
+        "--help": _command("--help"),
+        "objects list": _command("objects", "list", *own),
+        "recognize IMAGE": _command("recognize", picture, *own),
+        "learn, 10 pictures": _command("learn", lesson.parent, *own),
+        "replay, 200 pairs": _command("replay", data.BOOK, *own),
+        "objects rename": _command("objects", "rename", "mug", "cup", *own),
+        "objects forget": _command("objects", "forget", "cup", *own),
+        "objects export": _command("objects", "export", export, *own),
+        "objects import": _command("objects", "import", export, *other),
+        "objects purge": _command("objects", "purge", *own),
+        "recognize IMAGE, after a purge": _command("recognize", picture, *own),
     }
 
 
 def _nodes(memory: Path) -> dict[str, float]:
     frames, began = back_and_forth(data.book_frames()[2:]), time.monotonic()
-    with running(memory=memory) as system, system.camera(frames, rate=15):
-        call, answers = (
-            system.client.call,
-            system.client.listen(RecognizedObjects, "recognized_objects", keep=1),
-        )
+    with running(memory=memory, console=True) as system, system.camera(frames, rate=15):
+        answers = system.client.listen(RecognizedObjects, "recognized_objects", keep=1)
         system.client.wait_for(lambda: answers, "an answer")
+        service, namespace = partial(seconds, system.client.call), f"namespace:={system.namespace}"
         return {
             "from launch to the first answer": time.monotonic() - began,
-            "list_objects": seconds(lambda: call(srv.ListObjects, "list_objects")),
-            "list_views": seconds(lambda: call(srv.ListViews, "list_views", label="object 0")),
-            "rename_object": seconds(
-                lambda: call(srv.RenameObject, "rename_object", label="object 0", new_label="a")
+            "list_objects": service(srv.ListObjects, "list_objects"),
+            "list_views": service(srv.ListViews, "list_views", label="object 0"),
+            "rename_object": service(
+                srv.RenameObject, "rename_object", label="object 0", new_label="a"
             ),
-            "forget_object": seconds(lambda: call(srv.ForgetObject, "forget_object", label="a")),
-            "restore_object": seconds(lambda: call(srv.RestoreObject, "restore_object", label="a")),
-            "learn_object, after a take of 5 s": seconds(
-                lambda: call(srv.LearnObject, "learn_object", label="b", duration=5.0)
-            )
-            - 5,
+            "forget_object": service(srv.ForgetObject, "forget_object", label="a"),
+            "restore_object": service(srv.RestoreObject, "restore_object", label="a"),
+            "the page, with all its pictures": _page(system.console_port),
+            "doctor": _command("doctor", namespace),
+            "talk, one question": _command("talk", "what do you know?", namespace),
+            "learn_object, after a take of 5 s": -5
+            + service(srv.LearnObject, "learn_object", label="b", duration=5.0),
             "recognition's peak RAM (MB)": peak_megabytes(
                 system.launcher.processes["recognition"].pid
             ),
+        }
+
+
+def _page(port: int) -> float:
+    with sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        began = time.monotonic()
+        page.goto(f"http://127.0.0.1:{port}/")
+        page.locator("#objects img").first.wait_for()
+        page.locator("#objects img:not([src])").last.wait_for(state="detached")
+        page.locator("#picture").wait_for()
+        return time.monotonic() - began
+
+
+def _pictures(size: tuple[int, int]) -> dict[str, float]:
+    frames = [
+        replace(frame, image=cv2.resize(frame.image, size), right=cv2.resize(frame.right, size))
+        for frame in data.book_frames()[50:55]
+    ]
+    images, tracker = [frame.image for frame in frames], Tracker()
+    mask = cv2.circle(np.zeros(size[::-1], np.uint8), size, size[1], 255, cv2.FILLED)
+    with Recognizer() as recognizer:
+        return {
+            "learn, for each of 5 images": seconds(recognizer.learn, "book", images) / len(images),
+            "recognize": min(seconds(recognizer.recognize, image) for image in images),
+            "with a mask": min(seconds(recognizer.recognize, image, mask) for image in images),
+            "the tracker, on a pair": min(seconds(tracker.process, frame) for frame in frames),
         }

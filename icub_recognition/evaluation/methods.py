@@ -12,10 +12,10 @@ import numpy as np
 
 from icub_recognition.evaluation.kernel_rlsc import MOST_CENTRES, KernelRLSC
 from icub_recognition.memory.store import KnownObject
-from icub_recognition.recognition.classifier import Classifier
+from icub_recognition.recognition.classifier import Classifier, TaughtViews
 from icub_recognition.recognition.features import DETAIL_COLUMNS, SHAPE_COLUMNS, load_extractor
 from icub_recognition.recognition.learner import DETAIL_RIDGE
-from icub_recognition.recognition.rlsc import batch_rlsc
+from icub_recognition.recognition.rlsc import OnlineRLSC
 from icub_recognition.recognition.specs import RECIPE
 from icub_recognition.views import View, resize
 
@@ -71,8 +71,10 @@ class Product:
                 )
 
         objects = [KnownObject(index, name, "", 0) for index, name in enumerate(names)]
-        views = [rows[taught.classes == known.id] for known in objects]
-        classifier = Classifier(objects, views, batch_rlsc(blocks(), len(names), DETAIL_RIDGE))
+        views = TaughtViews([rows[taught.classes == known.id] for known in objects])
+        rlsc = OnlineRLSC(width, DETAIL_RIDGE)
+        rlsc.refit(blocks())
+        classifier = Classifier(objects, views, rlsc.weights())
         return lambda looks: np.argmax(
             sum(classifier.score_terms(looks.astype(np.float32))), axis=1
         )

@@ -39,35 +39,46 @@ class Answer:
     is_background: bool = False  # it was taught as "nothing"
 
 
+class TaughtViews:
+    """The features of each object's views, and the shape RLSC, which is refitted from them."""
+
+    def __init__(self, groups: Sequence[np.ndarray]) -> None:
+        self.groups = groups
+        if not groups:
+            return
+        self._shapes = np.vstack([rows[:, SHAPE_COLUMNS] for rows in groups], dtype=np.float32)
+        self._starts = np.cumsum([0, *map(len, groups)])[:-1]
+        self._weights = balanced_rlsc(np.split(self._shapes, self._starts[1:]), _SHAPE_RIDGE)
+
+    def shape_scores(self, shapes: np.ndarray) -> np.ndarray:
+        # Squared, the shape speaks only when it is sure, and leaves look-alikes to the detail.
+        return _SHAPE_WEIGHT * np.maximum(predict(self._weights, shapes), 0) ** 2
+
+    def nearest(self, shapes: np.ndarray) -> np.ndarray:
+        return np.maximum.reduceat(shapes @ self._shapes.T, self._starts, axis=1)
+
+
 class Classifier:
     """What was known at one moment. It never changes, so any thread may use it."""
 
     def __init__(
         self,
         objects: Sequence[KnownObject],
-        views: Sequence[np.ndarray],
+        views: TaughtViews,
         detail_weights: np.ndarray,
         familiar: float = FAMILIAR,
     ) -> None:
-        """Each object comes with its views' features, and with its row of the detail RLSC."""
-        self.objects, self._familiar = list(objects), familiar
-        if not objects:
-            return
-        lift = np.array([len(rows) for rows in views], np.float32) ** -_LIFT
-        self._views, self._detail_weights = views, detail_weights * (lift / lift.mean())[:, None]
-        self._shapes = np.vstack([rows[:, SHAPE_COLUMNS] for rows in views], dtype=np.float32)
-        self._starts = np.cumsum([0, *map(len, views)])[:-1]
-        self._shape_weights = balanced_rlsc(np.split(self._shapes, self._starts[1:]), _SHAPE_RIDGE)
+        """Each object comes with its group of views, and with its row of the detail RLSC."""
+        self.objects, self._views, self._familiar = list(objects), views, familiar
+        if objects:
+            lift = np.array([len(rows) for rows in views.groups], np.float32) ** -_LIFT
+            self._detail_weights = detail_weights * (lift / lift.mean())[:, None]
 
     def score_terms(self, looks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Looks × objects: by the detail, by the shape, and by the nearest view's shape."""
-        shape = looks[:, SHAPE_COLUMNS]
-        return (
-            predict(self._detail_weights, looks[:, DETAIL_COLUMNS]),
-            # Squared, the shape speaks only when it is sure, and leaves look-alikes to the detail.
-            _SHAPE_WEIGHT * np.maximum(predict(self._shape_weights, shape), 0) ** 2,
-            np.maximum.reduceat(shape @ self._shapes.T, self._starts, axis=1),
-        )
+        shapes = looks[:, SHAPE_COLUMNS]
+        detail = predict(self._detail_weights, looks[:, DETAIL_COLUMNS])
+        return detail, self._views.shape_scores(shapes), self._views.nearest(shapes)
 
     def answer(
         self, looks: np.ndarray, weights: np.ndarray | None = None, favoured: str | None = None
@@ -84,7 +95,7 @@ class Classifier:
         )
         order = np.argsort(-scores, kind="stable")[: MAX_CANDIDATES + 1]
         best = self.objects[order[0]]
-        likeness, handicap = np.average(_likeness(looks, self._views[order[0]]), 1, weights)
+        likeness, handicap = np.average(_likeness(looks, self._views.groups[order[0]]), 1, weights)
         needed = self._familiar + handicap
         margin = scores[order[0]] - scores[order[1]] if len(order) > 1 else math.inf
         confidence = _sigmoid(23 * (likeness - needed)) * _sigmoid(6.8 * margin - 0.4)

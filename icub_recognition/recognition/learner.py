@@ -14,7 +14,7 @@ from tqdm import tqdm
 from icub_recognition.labels import BACKGROUND
 from icub_recognition.memory.cache import FeatureCache, Key
 from icub_recognition.memory.store import KnownObject, Store
-from icub_recognition.recognition.classifier import Classifier
+from icub_recognition.recognition.classifier import Classifier, TaughtViews
 from icub_recognition.recognition.features import DETAIL_COLUMNS, Extractor
 from icub_recognition.recognition.rlsc import OnlineRLSC
 from icub_recognition.views import PackedView
@@ -23,6 +23,7 @@ T = TypeVar("T")
 DETAIL_RIDGE = 0.01
 _BATCH = 32  # views between two saves
 _WORTH_A_CHECKPOINT = 200  # changes; fewer are caught up with in under a second
+_WORTH_A_REFIT = 300  # changes; beyond these, a refit costs a quarter as much for each row
 _log = logging.getLogger(__name__)
 
 
@@ -33,6 +34,8 @@ class Learner:
         self._store, self._extractor = store, extractor
         self._cache = FeatureCache(store.database, extractor.name)
         self._rows: dict[int, np.ndarray] = {}
+        self._owners: dict[int, int] = {}
+        self._views = TaughtViews([])
         self._rlsc = OnlineRLSC(DETAIL_COLUMNS.stop, DETAIL_RIDGE)
         self._learnt: dict[Key, int] = {}  # the object that each entry is learnt as
         self._changes = 0
@@ -56,22 +59,17 @@ class Learner:
         missing = [Key(view, False) for view in owners if Key(view, False) not in described]
         self._describe_stored(missing)
         wanted = {key: owners[key.view] for key in (*described, *missing) if key.view in owners}
-        self._apply({k: o for k, o in self._learnt.items() if wanted.get(k) != o}, remove=True)
-        self._apply({k: o for k, o in wanted.items() if k not in self._learnt}, remove=False)
+        self._fit(wanted)
         self._lacking_variants = [view for view in owners if Key(view, True) not in wanted]
 
-        self._rows = {view: self._row_of(view) for view in owners}
-        rows_by_object = defaultdict(list)
-        for view, owner in owners.items():
-            rows_by_object[owner].append(self._rows[view])
+        if owners != self._owners:  # a rename, or new variants, leave the views as they are
+            self._views, self._owners = self._gather_views(owners), owners
+        order = list(dict.fromkeys(owners.values()))
         known = {entry.id: entry for entry in self._store.objects()}
-        objects = [
-            known.get(owner, KnownObject(owner, BACKGROUND, "", 0)) for owner in rows_by_object
-        ]
-        self._rlsc.keep_classes(list(rows_by_object))
-        groups = [np.array(group) for group in rows_by_object.values()]
+        objects = [known.get(owner, KnownObject(owner, BACKGROUND, "", 0)) for owner in order]
+        self._rlsc.keep_classes(order)
         self.classifier = Classifier(
-            objects, groups, self._rlsc.weights(), self._extractor.familiar
+            objects, self._views, self._rlsc.weights(), self._extractor.familiar
         )
 
     def learn_variants(self, most: int, threads: int) -> bool:
@@ -92,17 +90,23 @@ class Learner:
             self._cache.put_checkpoint(self._rlsc.dump(learnt=learnt))
             self._changes = 0
 
-    def _apply(self, entries: dict[Key, int], remove: bool) -> None:
-        for keys in _batches(list(entries), 256):
+    def _fit(self, wanted: dict[Key, int]) -> None:
+        stale = {key: owner for key, owner in self._learnt.items() if wanted.get(key) != owner}
+        fresh = {key: owner for key, owner in wanted.items() if self._learnt.get(key) != owner}
+        changes = len(stale) + len(fresh)
+        if wanted and changes > _WORTH_A_REFIT + len(wanted) / 4:
+            self._rlsc.refit(self._blocks(wanted))
+        else:
+            for entries, remove in ((stale, True), (fresh, False)):
+                for rows, owners in self._blocks(entries):
+                    self._rlsc.update(rows, owners, remove)
+        self._learnt, self._changes = wanted, self._changes + changes
+
+    def _blocks(self, entries: dict[Key, int]) -> Iterator[tuple[np.ndarray, list[int]]]:
+        for keys in _batches(list(entries), 512):
             blocks = [self._detail_rows(key) for key in keys]
             owners = np.repeat([entries[key] for key in keys], [len(block) for block in blocks])
-            self._rlsc.update(np.vstack(blocks), owners.tolist(), remove)
-        for key, owner in entries.items():
-            if remove:
-                del self._learnt[key]
-            else:
-                self._learnt[key] = owner
-        self._changes += len(entries)
+            yield np.vstack(blocks), owners.tolist()
 
     def _detail_rows(self, key: Key) -> np.ndarray:
         values = np.frombuffer(self._cache.get(key), np.float16)
@@ -111,6 +115,13 @@ class Learner:
             if key.of_variants
             else values[None, DETAIL_COLUMNS]
         )
+
+    def _gather_views(self, owners: dict[int, int]) -> TaughtViews:
+        self._rows = {view: self._row_of(view) for view in owners}
+        groups = defaultdict(list)
+        for view, owner in owners.items():
+            groups[owner].append(self._rows[view])
+        return TaughtViews([np.array(group) for group in groups.values()])
 
     def _row_of(self, view: int) -> np.ndarray:
         if view in self._rows:

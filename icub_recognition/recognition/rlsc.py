@@ -1,6 +1,7 @@
 """Regularised least-squares classification, with one-hot targets and an intercept."""
 
 import io
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -19,7 +20,7 @@ class OnlineRLSC:
     """
 
     def __init__(self, size: int, ridge: float) -> None:
-        self._inverse = np.eye(size + 1) / ridge
+        self._ridge, self._inverse = ridge, np.eye(size + 1) / ridge
         self._weights = np.zeros((0, size + 1))
         self._classes: dict[int, int] = {}  # class → row of the weights
 
@@ -36,6 +37,19 @@ class OnlineRLSC:
             gain = np.linalg.solve(spread @ x.T + np.eye(len(x)) * (-1 if remove else 1), spread)
             self._weights += errors @ gain
             self._inverse -= spread.T @ gain
+
+    def refit(self, blocks: Iterable[tuple[np.ndarray, Sequence[int]]]) -> None:
+        """From these rows and classes alone. For many rows it is several times quicker."""
+        gram = self._ridge * np.eye(len(self._inverse))
+        sums: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(len(gram)))
+        for rows, classes in blocks:
+            x = _with_intercept(rows)
+            gram += x.T @ x
+            for one in set(classes):
+                sums[one] += x[np.equal(classes, one)].sum(axis=0)
+        self._classes = {c: row for row, c in enumerate(sorted(sums))}
+        self._inverse = np.linalg.inv(gram)
+        self._weights = np.array([sums[c] for c in self._classes]) @ self._inverse
 
     def keep_classes(self, classes: Sequence[int]) -> None:
         """Drops the others, whose rows must have been removed, and puts these in order."""
@@ -61,22 +75,14 @@ class OnlineRLSC:
         return arrays
 
 
-def batch_rlsc(
-    blocks: Iterable[tuple[np.ndarray, np.ndarray]], count: int, ridge: float
-) -> np.ndarray:
-    """What OnlineRLSC comes to for these blocks of rows and classes, in a quarter of the time."""
-    gram = moments = np.zeros(())
-    for rows, classes in blocks:
-        x = _with_intercept(rows)
-        gram, moments = gram + x.T @ x, moments + x.T @ np.eye(count)[classes]
-    return np.linalg.solve(gram + ridge * np.eye(len(gram)), moments).T.astype(np.float32)
-
-
 def balanced_rlsc(groups: Sequence[np.ndarray], ridge: float) -> np.ndarray:
     """Classes × (features + 1), for each class's rows. Each class counts alike, however many rows."""
     means = np.stack([group.mean(axis=0, dtype=float) for group in groups])
     centre = means.mean(axis=0)
-    rows = np.vstack([(group - centre) / np.sqrt(len(group)) for group in groups])
+    counts = [len(group) for group in groups]
+    rows = np.vstack(groups, dtype=float)
+    rows -= centre
+    rows /= np.sqrt(np.repeat(counts, counts))[:, None]
     weights = np.linalg.solve(rows.T @ rows + ridge * np.eye(len(centre)), (means - centre).T).T
     return np.c_[weights, -weights @ centre].astype(np.float32)
 

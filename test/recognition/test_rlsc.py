@@ -9,7 +9,10 @@ def test_any_order_of_adding_and_removing_equals_the_batch_solution(seed):
     random = np.random.default_rng(seed)
     rows, classes = random.normal(size=(600, 40)), random.integers(0, 5, 600)
     rlsc = OnlineRLSC(40, ridge=0.01)
-    for part in np.array_split(random.permutation(600), random.integers(1, 9)):
+    parts = np.array_split(random.permutation(600), random.integers(1, 9))
+    if seed % 2:
+        rlsc.refit((rows[part], classes[part].tolist()) for part in parts[:3])
+    for part in parts[3 * (seed % 2) :]:
         rlsc.update(rows[part], classes[part].tolist())
     gone = (classes == 4) | (random.random(600) < 0.3)
     rlsc.update(rows[gone], classes[gone].tolist(), remove=True)
