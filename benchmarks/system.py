@@ -1,12 +1,15 @@
 """The real nodes as real processes, for benchmarks and tests."""
 
+import json
+import re
 import tempfile
 import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -30,6 +33,20 @@ class System:
     @property
     def namespace(self) -> str:
         return self.client.node.get_namespace()
+
+    @property
+    def console_port(self) -> int:
+        found = self.client.wait_for(
+            lambda: re.search(r"http://127.0.0.1:(\d+)/", self.log()), "the console's address"
+        )
+        return int(found[1])
+
+    def post(self, call: str, **fields: Any) -> Any:
+        """As the console's page does."""
+        with closing(HTTPConnection("127.0.0.1", self.console_port)) as connection:
+            headers = {"Content-Type": "application/json"}
+            connection.request("POST", f"/api/{call}", json.dumps(fields), headers)
+            return json.load(connection.getresponse())
 
     def camera(
         self, frame_at: Callable[[int], Frame], rate: float, stamp: int | None = None

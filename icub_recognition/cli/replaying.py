@@ -69,7 +69,7 @@ class Replay:
             lessons.append(Lesson(clean_label(arguments.teach), arguments.category))
         if arguments.takes:
             if not (takes := getattr(self._source, "takes", None)):
-                raise InputError(f"{arguments.source} holds no messages of teacher/takes.")
+                raise InputError(f"{arguments.source} has no take on teacher/takes that was kept.")
             lessons += map(RecordedLesson, takes)
         return lessons
 

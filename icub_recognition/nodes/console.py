@@ -1,10 +1,12 @@
 """The console node: the web page's view of the other nodes. It is only their client."""
 
 import base64
+import math
 import threading
 import time
 from collections import deque
 from concurrent.futures import Future
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -19,8 +21,8 @@ from icub_recognition.console.server import Call, Server
 from icub_recognition.errors import InputError
 from icub_recognition.nodes.base import ERROR, OK, BaseNode, OnDemand, Status
 from icub_recognition.nodes.service_clients import ServiceClients
+from icub_recognition.nodes.take_watch import TakeWatch
 from icub_recognition.settings import ConsoleSettings
-from icub_recognition.teaching.takes import MAX_DURATION
 from icub_recognition.views import Box
 
 _STALE = 3.0  # seconds
@@ -40,7 +42,7 @@ class ConsoleNode(BaseNode):
         for topic, speaker in (("utterance", "teacher"), ("heard", "teacher"), ("reply", "robot")):
             self.create_subscription(String, f"teacher/{topic}", self._line_taker(speaker), 10)
         self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
-        self.create_subscription(msg.TakeProgress, "teacher/progress", self._keeper("take"), 1)
+        self._take = TakeWatch(self)
         # With no page open, the console costs nothing for each frame.
         OnDemand(self, Image, "debug_image", self._on_picture, self._is_watched)
         OnDemand(
@@ -115,12 +117,11 @@ class ConsoleNode(BaseNode):
         self._new_picture.clear()
         if not (image := self._fresh("picture")):
             return None
-        return cv2.imencode(".jpg", cv2.cvtColor(decode_colour(image), cv2.COLOR_RGB2BGR))[
-            1
-        ].tobytes()
+        pixels = cv2.cvtColor(decode_colour(image), cv2.COLOR_RGB2BGR)
+        return cv2.imencode(".jpg", pixels)[1].tobytes()
 
     def _state(self, after: int) -> dict[str, Any]:
-        answers, take = self._fresh("answers"), self._fresh("take")
+        answers, take = self._fresh("answers"), self._take.running
         fields = "label", "progress", "views", "hint"
         return {
             "objects": [
@@ -132,9 +133,7 @@ class ConsoleNode(BaseNode):
                 for one in (answers.objects if answers else [])
             ],
             "size": self._size,
-            "take": {name: getattr(take, name) for name in fields}
-            if take and take.running
-            else None,
+            "take": take and {name: getattr(take, name) for name in fields},
             "lines": [line for line in self._lines.copy() if line["number"] > after],
             "health": self._health(),
         }
@@ -154,12 +153,12 @@ class ConsoleNode(BaseNode):
 
     def _teach(self, label: str, category: str, track_id: int) -> dict[str, bool]:
         fields = {"label": label, "category": category, "track_id": track_id}
-        return {
-            "success": self._call("learn_object", MAX_DURATION + 60, check=False, **fields).success
-        }
+        alive = partial(self._take.require_alive, time.monotonic())
+        response = self._call("learn_object", fields, math.inf, check=False, while_waiting=alive)
+        return {"success": response.success}
 
     def _objects(self) -> dict[str, Any]:
-        response = self._call("list_objects")
+        response = self._call("list_objects", {})
         return {
             part: [
                 {"label": o.label, "category": o.category, "views": o.views}
@@ -169,13 +168,15 @@ class ConsoleNode(BaseNode):
         }
 
     def _views(self, label: str, limit: int, offset: int = 0) -> list[dict[str, Any]]:
-        views = self._call("list_views", label=label, offset=offset, limit=limit).views
+        views = self._call("list_views", {"label": label, "offset": offset, "limit": limit}).views
         return [{"id": view.id, "jpeg": base64.b64encode(view.jpeg).decode()} for view in views]
 
     def _do(self, service: str, **fields: Any) -> str:
-        return self._call(service, **fields).message
+        return self._call(service, fields).message
 
-    def _call(self, service: str, patience: float = 10, check: bool = True, **fields: Any) -> Any:
+    def _call(
+        self, service: str, fields: dict[str, Any], patience: float = 10, **options: Any
+    ) -> Any:
         for name, value in fields.items():
             _typed(value, str if name in ("label", "new_label", "category") else int)
         answer: Future = Future()
@@ -183,7 +184,7 @@ class ConsoleNode(BaseNode):
         async def call() -> None:
             try:
                 answer.set_result(
-                    await self._services_of_others.call(service, patience, check=check, **fields)
+                    await self._services_of_others.call(service, patience, **options, **fields)
                 )
             except Exception as error:  # it belongs to the thread that asked
                 answer.set_exception(error)

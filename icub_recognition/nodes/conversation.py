@@ -101,9 +101,6 @@ class Conversation:
     async def restore(self, label: str) -> None:
         await self._memory.call("restore_object", label=label)
 
-    async def delete_take(self, take_id: str) -> None:
-        await self._memory.call("delete_views", take_id=take_id)
-
     async def _on_typed(self, message: String) -> None:
         await self._dialogue.hear(message.data, time.monotonic(), spoken=False)
 
@@ -115,7 +112,7 @@ class Conversation:
 
     def _note_lesson(self, take: Take) -> None:
         self._last_lesson = take, time.monotonic()
-        self._dialogue.note_take(take.id, take.request.label)
+        self._dialogue.note_take(take.request.label, partial(self._runner.take_back, take))
 
     async def _correct(self, take: Take) -> None:
         """A track is one object, so a name that it was given moments ago was a slip."""
@@ -130,7 +127,7 @@ class Conversation:
         if is_slip:
             take.views += slip.views
             await self._runner.commit(take)
-            await self.delete_take(slip.id)
+            await self._runner.take_back(slip)
             self.say(take.summary(resembles="") + f" I took back the name {slip.request.label}.")
         else:
             self.say((await self._runner.commit(take)).message)

@@ -16,6 +16,7 @@ from icub_recognition.msg import RecognizedObjects
 from icub_recognition.nodes.client import Client, isolate
 from icub_recognition.nodes.graph import SCRATCH_MEMORY
 from icub_recognition.nodes.launcher import Launcher
+from icub_recognition.nodes.take_watch import TakeWatch
 from icub_recognition.sources.props import OBJECT_NAMES
 from icub_recognition.sources.simulator import RATE, Head, showing
 from icub_recognition.sources.video import VideoWriter
@@ -54,13 +55,19 @@ class _Teacher:
         self._client, self._video = client, video
         self._answers = client.listen(RecognizedObjects, "recognized_objects")
         self._pictures = client.listen(Image, "debug_image", keep=RATE)
-        self._time = 0.0
+        self._take, self._time = TakeWatch(client.node), 0.0
         self._show(None, "", lambda: bool(self._pictures))  # until the nodes are ready
 
     def teach(self, name: str) -> None:
         self._show_for(None, "", _PAUSE)
         call = self._client.start_call(LearnObject, "learn_object", label=name, duration=_TAKE)
-        self._show(name, f'"This is a {name}."', call.done)
+        began = time.monotonic()
+
+        def is_answered() -> bool:
+            self._take.require_alive(began)
+            return call.done()
+
+        self._show(name, f'"This is a {name}."', is_answered)
         if not call.result().success:
             raise TeachingError(call.result().message)
 

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from typing import Any
 
 from icub_recognition import srv
@@ -38,6 +39,7 @@ class ServiceClients:
         patience: float = 5,
         repeat_every: float = math.inf,
         check: bool = True,
+        while_waiting: Callable[[], None] = lambda: None,
         **fields: Any,
     ) -> Any:
         """Raises TeachingError for silence and, if `check`, for a refusal.
@@ -55,6 +57,7 @@ class ServiceClients:
                 if now - sent >= repeat_every and client.service_is_ready():
                     calls.append(client.call_async(request))
                     sent = now
+                while_waiting()
                 await self._node.sleep(0.02)
         finally:
             for call in calls:

@@ -30,11 +30,13 @@ class TakeRunner:
         self._node, self._memory = node, memory
         self.on_learnt: Callable[[Take], None] = lambda _: None
         self.take: Take | None = None  # while it gathers views
-        self._is_committing = False
+        self._committing: Take | None = None
         self._progress = node.create_publisher(msg.TakeProgress, "teacher/progress", 10)
         self._takes = node.create_publisher(msg.Take, "teacher/takes", 10)
         folder = node.settings(AcquisitionSettings).recordings
         self.recorder = Recorder(node, folder) if folder else None
+        # A commit may wait for the recognition node, and callers take silence for our end.
+        node.every(1.0, lambda: self._committing and self._report(self._committing))
 
     def offer(self, stamp: int, objects: Sequence[TrackedObject], now: float) -> None:
         if not (take := self.take):
@@ -56,7 +58,7 @@ class TakeRunner:
         return take is not None
 
     def require_idle(self) -> None:
-        if self.take or self._is_committing:
+        if self.take or self._committing:
             of = f" of {self.take.request.label!r}" if self.take else ""
             raise TeachingError(f"A take{of} is already running.")
 
@@ -70,13 +72,8 @@ class TakeRunner:
         if self.recorder:
             self.recorder.begin()
         try:
-            while self.take is take and not take.is_over(now := time.monotonic()):
-                progress = msg.TakeProgress(
-                    running=True, label=request.label, progress=float(take.progress(now)),
-                    views=len(take.views), hint=take.hint(now),
-                )  # fmt: skip
-                self._progress.publish(progress)
-                if watch(progress):
+            while self.take is take and not take.is_over(time.monotonic()):
+                if watch(self._report(take)):
                     self.stop()
                 await self._node.sleep(0.1)
             if self.take is not take:
@@ -84,11 +81,11 @@ class TakeRunner:
             if not take.views:
                 self.stop()
                 raise TeachingError(take.why_empty())
-            self.take, self._is_committing = None, True
+            self.take, self._committing = None, take
             try:
                 return await self._record_and_commit(take, transformation)
             finally:
-                self._is_committing = False
+                self._committing = None
         finally:
             self._progress.publish(msg.TakeProgress(label=request.label, views=len(take.views)))
 
@@ -100,13 +97,30 @@ class TakeRunner:
             views=list(map(messages.to_packed, take.views)), commit=True, recording=recording,
         )  # fmt: skip
         self.on_learnt(take)
+        self._announce(take)
+        return Learnt(take, take.summary(response.resembles))
+
+    async def take_back(self, take: Take) -> None:
+        await self._memory.call("delete_views", take_id=take.id)
+        self._announce(take, taken_back=True)
+
+    def _report(self, take: Take) -> msg.TakeProgress:
+        now = time.monotonic()
+        progress = msg.TakeProgress(
+            running=True, label=take.request.label, progress=float(take.progress(now)),
+            views=len(take.views), hint=take.hint(now) if take is self.take else "",
+        )  # fmt: skip
+        self._progress.publish(progress)
+        return progress
+
+    def _announce(self, take: Take, taken_back: bool = False) -> None:
         announcement = msg.Take(
-            id=take.id, label=request.label, category=request.category, track_id=take.track_id,
-            box=messages.to_roi(take.first_box), views=len(take.views),
+            id=take.id, label=take.request.label, category=take.request.category,
+            track_id=take.track_id, box=messages.to_roi(take.first_box), views=len(take.views),
             start=messages.to_time(take.first_stamp), end=messages.to_time(take.last_stamp),
+            taken_back=taken_back,
         )  # fmt: skip
         self._takes.publish(announcement)
-        return Learnt(take, take.summary(response.resembles))
 
     async def _record_and_commit(self, take: Take, transformation: str) -> Learnt:
         try:

@@ -2,13 +2,15 @@
 
 import sys
 import time
-from collections import deque
 from functools import partial
 
 from std_msgs.msg import String
 
-from icub_recognition.msg import TakeProgress
+from icub_recognition.errors import TeachingError
 from icub_recognition.nodes.client import Client
+from icub_recognition.nodes.take_watch import TakeWatch
+
+_PATIENCE = 35  # seconds; a correction may wait 30 for the recognition node
 
 
 def talk(namespace: str, sentences: list[str]) -> None:
@@ -21,12 +23,19 @@ def talk(namespace: str, sentences: list[str]) -> None:
             replies.append(time.monotonic())
 
         client.node.create_subscription(String, "teacher/reply", show, 10)
-        progress = client.listen(TakeProgress, "teacher/progress", keep=1)
+        take = TakeWatch(client.node)
         voice = client.publisher(String, "teacher/utterance")
-        client.wait_for(
-            lambda: voice.get_subscription_count() and client.node.count_publishers("teacher/reply"),
-            "the acquisition node (try `icub-recognition doctor`)", 10,
-        )  # fmt: skip
+
+        def is_heard() -> bool:
+            """The console listens too, and may be discovered first."""
+            listeners = client.node.get_subscriptions_info_by_topic(voice.topic_name)
+            return (
+                any(one.node_name == "acquisition" for one in listeners)
+                and voice.get_subscription_count() >= len(listeners)
+                and client.node.count_publishers("teacher/reply")
+            )
+
+        client.wait_for(is_heard, "the acquisition node (try `icub-recognition doctor`)", 10)
         time.sleep(0.3)  # discovery is mutual, and only our half can be seen
         is_interactive = not sentences and sys.stdin.isatty()
         if is_interactive:
@@ -34,13 +43,16 @@ def talk(namespace: str, sentences: list[str]) -> None:
         for sentence in filter(str.strip, sentences or sys.stdin):
             voice.publish(String(data=sentence.strip()))
             if not is_interactive:  # a script's next line waits for the answer and for any take
-                client.wait_for(
-                    partial(_is_over, time.monotonic(), replies, progress), "a reply", 900
-                )
+                client.wait_for(partial(_is_over, time.monotonic(), replies, take), "a reply", 900)
 
 
-def _is_over(said: float, replies: list[float], progress: deque) -> bool:
-    if progress and progress[-1].running:
+def _is_over(said: float, replies: list[float], take: TakeWatch) -> bool:
+    if take.was_cut_off:
+        take.require_alive(said)
+    if take.running:
         return False
-    now = time.monotonic()
-    return now - replies[-1] > 0.4 if replies and replies[-1] > said else now - said > 35
+    if replies and replies[-1] > said:
+        return time.monotonic() - replies[-1] > 0.4
+    if time.monotonic() - said > _PATIENCE:
+        raise TeachingError("The robot does not reply; try `icub-recognition doctor`.")
+    return False

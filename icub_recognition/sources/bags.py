@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,8 @@ class Bag:
         self._counts: Counter[tuple[str, str]] = Counter()  # by topic and type
         self._first_images: dict[str, Any] = {}
         self._first_infos: dict[str, Any] = {}
-        self.takes: list[Any] = []  # what teacher/takes announced
+        self._takes: dict[str, Any] = {}  # the last word on each
+        self._faults: set[str] = set()
         self._survey()
         with self._with_contents():
             self._topics = self._choose_topics()
@@ -47,6 +48,11 @@ class Bag:
             n for (topic, _), n in self._counts.items() if topic in images
         )
         _log.info("Reading %s.", " and ".join(images))
+
+    @property
+    def takes(self) -> list[Any]:
+        """What teacher/takes announced, and did not take back."""
+        return [take for take in self._takes.values() if not take.taken_back]
 
     def frames(self) -> Iterator[Frame]:
         stream = CameraStream(self._topics, self._settings)
@@ -61,11 +67,14 @@ class Bag:
         }
         for record in records(self._path, say_damage=True):
             self._counts[record.topic, record.kind] += 1
-            with suppress(InputError):
+            try:
                 if record.kind == TAKE:
-                    self.takes.append(record.read())
+                    take = record.read()
+                    self._takes[take.id] = take
                 elif record.kind in firsts and record.topic not in firsts[record.kind]:
                     firsts[record.kind][record.topic] = record.read()
+            except InputError as error:
+                self._faults.add(str(error))
 
     def _captures(self, stream: CameraStream) -> Iterator[Capture]:
         images = self._topics.images
@@ -112,8 +121,9 @@ class Bag:
                 f"  {topic}  {kind}  {n} messages" for (topic, kind), n in self._counts.items()
             ]
             contents = "\n".join(sorted(lines)) or "  nothing"
+            causes = " ".join([str(error), *sorted(self._faults)])
             raise InputError(
-                f"Cannot replay {self._path}. {error}\nIt holds:\n{contents}"
+                f"Cannot replay {self._path}. {causes}\nIt holds:\n{contents}"
             ) from error
 
 

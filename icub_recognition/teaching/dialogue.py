@@ -46,7 +46,6 @@ class Robot(Protocol):
     async def record(self, request: TakeRequest) -> None: ...
     async def forget(self, label: str) -> None: ...
     async def restore(self, label: str) -> None: ...
-    async def delete_take(self, take_id: str) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -68,9 +67,8 @@ class Dialogue:
         start = max(now, self._said[-1][0] - 4) if self._said else now  # replies queue up
         self._said.append((start + len(text) / 10 + 4, _words(text)))
 
-    def note_take(self, take_id: str, label: str) -> None:
-        lesson = f"the last lesson about {label or 'the background'}"
-        self._undo.append((lesson, partial(self._robot.delete_take, take_id)))
+    def note_take(self, label: str, take_back: Action) -> None:
+        self._undo.append((f"the last lesson about {label or 'the background'}", take_back))
 
     async def hear(self, sentence: str, now: float, spoken: bool) -> None:
         if not sentence.strip() or (spoken and self._is_echo(sentence, now)):

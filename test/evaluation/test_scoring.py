@@ -60,12 +60,14 @@ def test_overlapping_rows_mean_several_objects(cli, tmp_path):
     assert "never taught: mug" in said
 
 
-def test_a_bag_is_taught_from_its_takes_once(cli, tmp_path):
+def test_a_bag_is_taught_from_the_takes_that_were_kept_and_once(cli, tmp_path):
     take = Take(id="one", label="book", category="paper", box=to_roi(true_box("red book")))
     take.start, take.end = to_time(START), to_time(START + SECOND * 9 // 10)
-    bag = write_bag(
-        tmp_path / "bag", [*moments(["red book", "blue can"]), (2 * START, {"teacher/takes": take})]
-    )
+    slip = Take(id="two", label="a slip", box=to_roi(true_box("blue can")))
+    slip.start, slip.end = to_time(START + SECOND), to_time(START + 2 * SECOND)
+    announced = take, slip, Take(id="two", taken_back=True)
+    lessons = [(2 * START + n, {"teacher/takes": one}) for n, one in enumerate(announced)]
+    bag = write_bag(tmp_path / "bag", [*moments(["red book", "blue can"]), *lessons])
     memory = "--memory", tmp_path / "objects.db"
     cli("replay", bag, "--takes", *memory)
     listed = cli("objects", "list", *memory)

@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 import socket
 from http.client import HTTPConnection
@@ -12,13 +11,6 @@ from icub_recognition.srv import ForgetObject
 NASTY = "<img src=x onerror=alert(1)>"
 
 
-def port_of(system):
-    found = system.client.wait_for(
-        lambda: re.search(r"http://127.0.0.1:(\d+)/", system.log()), "the address"
-    )
-    return int(found[1])
-
-
 @pytest.fixture
 def page(robot):
     playwright = pytest.importorskip("playwright.sync_api")
@@ -26,7 +18,7 @@ def page(robot):
         pytest.skip("chromium is not installed")
     with playwright.sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        address, faults = f"http://127.0.0.1:{port_of(robot.system)}/", []
+        address, faults = f"http://127.0.0.1:{robot.system.console_port}/", []
         page.on("pageerror", lambda error: faults.append(error))
         page.on(
             "request",
@@ -109,7 +101,7 @@ def test_a_refresh_of_the_lists_leaves_the_focus_where_it_is(robot, page):
     ],
 )
 def test_only_its_own_page_is_answered(robot, headers, body, status):
-    connection = HTTPConnection("127.0.0.1", port_of(robot.system))
+    connection = HTTPConnection("127.0.0.1", robot.system.console_port)
     connection.request(
         "POST", "/api/objects", json.dumps(body), {"Content-Type": "application/json"} | headers
     )
@@ -120,15 +112,12 @@ def test_only_its_own_page_is_answered(robot, headers, body, status):
 
 @pytest.mark.parametrize("label", [5, None, "\ud800"])
 def test_a_field_of_the_wrong_type_does_no_harm(robot, label):
-    connection = HTTPConnection("127.0.0.1", port_of(robot.system))
-    connection.request(
-        "POST", "/api/forget", json.dumps({"label": label}), {"Content-Type": "application/json"}
-    )
-    assert connection.getresponse().status in (400, 409)
+    assert robot.system.post("forget", label=label)["error"]
+    assert robot.system.post("objects")["objects"] == []
 
 
 def test_it_takes_a_free_port_when_its_own_is_busy():
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = busy.getsockname()[1]
         with running(nodes="console", console_port=port) as system:
-            assert port_of(system) != port
+            assert system.console_port != port

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -103,6 +104,25 @@ def test_each_node_comes_back_after_being_killed_in_a_take(start_robot, tmp_path
         time.sleep(1)
         assert robot.learn("acquisition").success
         assert set(robot.known()) == {"recognition", "tracker", "acquisition"}
+
+
+def test_the_console_and_talk_are_answered_when_acquisition_is_killed(start_robot):
+    with start_robot(console=True, take_duration=60) as robot, ThreadPoolExecutor() as pool:
+        progress = robot.client.listen(TakeProgress, "teacher/progress")
+        robot.show("red book")
+        talk = [*COMMAND, "talk", "this is a book", f"namespace:={robot.system.namespace}"]
+        fields = {"label": "book", "category": "", "track_id": 0}
+        for ask in (
+            lambda: str(robot.system.post("teach", **fields)),
+            lambda: subprocess.run(talk, capture_output=True, text=True).stderr,
+        ):
+            progress.clear()
+            answer = pool.submit(ask)
+            robot.wait_for(lambda a=answer: len(progress) > 10 or a.done(), "the take")
+            robot.system.launcher.processes["acquisition"].kill()
+            robot.wait_for(answer.done, "an answer")
+            assert "acquisition node does not answer" in answer.result()
+        assert not robot.known()
 
 
 def test_ros2_launch_where_it_is_installed(tmp_path):

@@ -88,6 +88,7 @@ def test_an_object_swapped_in_during_a_take_is_not_learnt(robot):
 
 
 def test_a_conversation(robot):
+    takes = robot.client.listen(Take, "teacher/takes")
     robot.show("blue can")
     robot.say("WHAT IS THIS", "What do you call it?")
     robot.say("a blue can, it's a kind of packet", "I learnt blue can")
@@ -103,6 +104,7 @@ def test_a_conversation(robot):
     robot.say("what do you know?", "I know tin.")
     robot.say("undo", "took back")
     robot.names("")
+    assert [take.label for take in takes if take.taken_back] == ["blue can", ""]
     robot.say("forget everything", "Shall I")
     robot.say("yes", "forgotten tin")
     assert not robot.known()

@@ -87,17 +87,21 @@ async function refreshState() {
   const hint = take?.hint ? ` · please ${take.hint}` : "";
   setText("take-text", take ? `Learning ${take.label}: ${counted(take.views, "view")}${hint}` : IDLE);
   for (const { number, speaker, text } of lines) {
-    $("lines").append(element("li", { className: speaker }, text));
+    addLine(speaker, text);
     lastLine = number;
   }
-  while ($("lines").children.length > 200) $("lines").firstChild.remove();
-  if (lines.length) {
-    $("lines").scrollTop = $("lines").scrollHeight;
-    refreshMemory().catch(() => {});
-  }
+  if (lines.length) refreshMemory().catch(() => {});
 }
 
-function onSubmit(id, action, onError = (error) => showHealth({ summary: "", problem: error.message })) {
+function addLine(speaker, text) {
+  $("lines").append(element("li", { className: speaker }, text));
+  if ($("lines").children.length > 200) $("lines").firstChild.remove();
+  $("lines").scrollTop = $("lines").scrollHeight;
+}
+
+const showError = (error) => addLine("robot", error.message);
+
+function onSubmit(id, action, onError = showError) {
   $(id).onsubmit = (event) => {
     event.preventDefault();
     action(event.target).catch(onError);
@@ -115,7 +119,7 @@ onSubmit("say", async (form) => {
   form.reset();
   await api("say", { text });
 });
-$("stop").onclick = () => api("say", { text: "stop" });
+$("stop").onclick = () => api("say", { text: "stop" }).catch(showError);
 
 // The memory
 
@@ -145,7 +149,7 @@ function showMemory() {
   setText("objects-note", memory.objects.length ? note : "Nothing has been taught yet.");
   $("forgotten-part").hidden = !memory.forgotten.length;
   showButtons("forgotten", memory.forgotten.filter(matches), ({ label }) => {
-    const onclick = () => api("restore", { label }).finally(refreshMemory);
+    const onclick = () => api("restore", { label }).then(refreshMemory).catch(showError);
     return element("button", { onclick }, `Restore ${label}`);
   });
 }
