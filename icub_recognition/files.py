@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from icub_recognition.errors import InputError
+
 NAME = "icub_recognition"
 
 
@@ -19,6 +21,13 @@ def config_folder() -> Path:
 def default_memory(namespace: str = "") -> Path:
     ros_home = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser()
     return ros_home / NAME / namespace.strip("/") / "objects.db"
+
+
+def read_limited(path: Path, megabytes: int) -> bytes:
+    """So that a bag given in place of a small file is refused, and does not fill the RAM."""
+    if path.stat().st_size > megabytes * 10**6:
+        raise InputError(f"{path.name} is past the limit of {megabytes} MB.")
+    return path.read_bytes()
 
 
 def cache_folder() -> Path:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import yaml
 
 from icub_recognition.errors import InputError
-from icub_recognition.files import config_folder
+from icub_recognition.files import config_folder, read_limited
 
 T = TypeVar("T")
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
@@ -209,7 +209,7 @@ def resolve_settings(given: Mapping[str, object]) -> dict[str, Any]:
 def read_settings_file(path: Path) -> dict[str, Any]:
     """A ROS parameter file or plain `name: value` lines. Names are unique across the nodes."""
     try:
-        return parse_values(_flatten(yaml.safe_load(path.read_bytes()) or {}))
+        return parse_values(_flatten(yaml.safe_load(read_limited(path, megabytes=1)) or {}))
     except (OSError, yaml.YAMLError, InputError) as error:
         raise InputError(f"Cannot use {path}: {error}") from error
 

@@ -10,11 +10,14 @@ import numpy as np
 from PIL import Image
 
 from icub_recognition.errors import InputError
+from icub_recognition.files import read_limited
 
 MAX_VIEW_SIDE = 320
 MAX_IMAGE_PIXELS = 64_000_000
+MAX_IMAGE_MEGABYTES = 400  # so many pixels, in 16-bit colour
 SAME_COLOURS = 0.55  # views of one object, moments apart, are more alike than this
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+_TOO_LARGE = f"past the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels"
 
 
 class Box(NamedTuple):
@@ -179,8 +182,7 @@ def colour_histogram(image: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
 
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_IMAGE_PIXELS:
-        limit = MAX_IMAGE_PIXELS // 1_000_000
-        raise InputError(f"An image of {width}×{height} is past the limit of {limit} megapixels.")
+        raise InputError(f"An image of {width}×{height} is {_TOO_LARGE}.")
 
 
 def decode_picture(data: bytes | memoryview, flags: int) -> np.ndarray:
@@ -188,16 +190,18 @@ def decode_picture(data: bytes | memoryview, flags: int) -> np.ndarray:
     try:
         check_size(*Image.open(io.BytesIO(data)).size)  # by its header, before memory is spent
         image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    except (OSError, cv2.error, Image.DecompressionBombError):
+    except Image.DecompressionBombError as error:
+        raise InputError(f"The image is {_TOO_LARGE}.") from error
+    except (OSError, cv2.error):
         image = None
     if image is None:
-        raise InputError("The data is damaged, too large, or not a picture.")
+        raise InputError("The data is damaged, or not a picture.")
     return image
 
 
 def read_picture(path: Path, flags: int) -> np.ndarray:
     try:
-        return decode_picture(path.read_bytes(), flags)
+        return decode_picture(read_limited(path, MAX_IMAGE_MEGABYTES), flags)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except InputError as error:

@@ -10,6 +10,7 @@ import yaml
 
 from icub_recognition.camera.calibration import Calibration
 from icub_recognition.errors import InputError
+from icub_recognition.files import read_limited
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 
@@ -20,7 +21,8 @@ def read_calibration(names: str, fixed_eyes: bool = False) -> list[Calibration]:
     for name in [names] if Path(names).expanduser().is_file() else names.split(","):
         path = Path(name.strip()).expanduser()
         try:
-            cameras += _parse(path.read_text("utf-8-sig", errors="replace").lower(), fixed_eyes)
+            text = read_limited(path, megabytes=1).decode("utf-8-sig", errors="replace")
+            cameras += _parse(text.lower(), fixed_eyes)
         except OSError as error:
             raise InputError(f"Cannot read the calibration {path}: {error.strerror}.") from error
         except KeyError as error:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from charset_normalizer import from_bytes
 
 from icub_recognition.errors import InputError
+from icub_recognition.files import read_limited
 from icub_recognition.labels import clean_label
 
-_MAX_BYTES = 10_000_000
 _COLUMNS = ("start", "end", "label", "teach")
 _TEACH = dict.fromkeys(("1", "true", "yes", "y", "x", "teach"), True)
 _TEACH |= dict.fromkeys(("", "0", "false", "no", "n", "test"), False)
@@ -28,11 +28,8 @@ class Span(NamedTuple):
 
 
 def read_spans(path: Path) -> list[Span]:
-    if path.stat().st_size > _MAX_BYTES:
-        raise InputError(f"{path} is past the limit of {_MAX_BYTES // 10**6} MB for labels.")
-    text = str(
-        from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or ""
-    )
+    content = read_limited(path, megabytes=10)
+    text = str(from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
     try:
         rows, columns, delimiter = _table(text)
     except (csv.Error, InputError) as error:

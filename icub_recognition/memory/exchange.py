@@ -18,7 +18,8 @@ from icub_recognition.views import Box, PackedView
 FORMAT_VERSION = 1
 _INDEX = "objects.json"
 _MAX_INDEX, _MAX_PICTURE = 20_000_000, 1_000_000  # bytes
-_MAX_VIEWS, _MAX_TAKE = 100_000, 10_000
+_MAX_VIEWS = 100_000
+_MAX_GROWTH = 10  # pictures are packed already, so an export unpacks to about its own size
 
 
 def export_objects(store: Store, path: Path, labels: Sequence[str] = ()) -> int:
@@ -49,12 +50,10 @@ def import_objects(store: Store, path: Path) -> int:
             index = json.loads(_read(archive, _INDEX, _MAX_INDEX))
             if index["format"] > FORMAT_VERSION:
                 raise InputError("It is from a newer release; upgrade icub_recognition.")
-            sizes = [len(take["views"]) for take in index["takes"]]
-            if sum(sizes) > _MAX_VIEWS or max(sizes, default=0) > _MAX_TAKE:
-                raise InputError(f"The limits are {_MAX_VIEWS} views, and {_MAX_TAKE} in one take.")
+            _check_limits(archive, index["takes"], path.stat().st_size)
             takes = [take for take in index["takes"] if not store.has_take(str(take["id"]))]
             for take in takes:
-                views = [_read_view(archive, entry) for entry in take["views"]]
+                views = (_read_view(archive, entry) for entry in take["views"])
                 store.add_take(str(take["id"]), take["label"], take["category"], views)
     except InputError as error:
         raise InputError(f"Nothing was imported from {path}. {error}") from error
@@ -69,6 +68,15 @@ def import_objects(store: Store, path: Path) -> int:
     ) as error:
         raise InputError(f"{path} is damaged, or not from `objects export` ({error}).") from error
     return sum(len(take["views"]) for take in takes)
+
+
+def _check_limits(archive: zipfile.ZipFile, takes: list[dict[str, Any]], size: int) -> None:
+    entries = [entry for take in takes for entry in take["views"]]
+    if len(entries) > _MAX_VIEWS:
+        raise InputError(f"It has {len(entries)} views; the limit is {_MAX_VIEWS}.")
+    names = (entry[key] for entry in entries for key in ("picture", "mask") if entry[key])
+    if sum(archive.getinfo(name).file_size for name in names) > _MAX_GROWTH * size + _MAX_INDEX:
+        raise InputError(f"Its pictures are past the limit of {_MAX_GROWTH} times its size.")
 
 
 def _write_view(archive: zipfile.ZipFile, view: PackedView, number: int) -> dict[str, Any]:

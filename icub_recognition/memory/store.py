@@ -1,7 +1,7 @@
 """What was taught: objects, their takes, and the takes' views."""
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -93,20 +93,19 @@ class Store:
         take_id: str,
         label: str,
         category: str | None,
-        views: Sequence[PackedView],
+        views: Iterable[PackedView],
         features: Mapping[str, Sequence[bytes]] | None = None,
         recording: str = "",
     ) -> None:
         """All or nothing, and safe to repeat. `features` has one entry per view, by maker."""
         label = label if label == BACKGROUND else clean_label(label)
         category = clean_category(category)
-        if not views:
-            raise InputError(f"There are no views of {label!r} to learn.")
         with self.database.transaction() as sql:
             if self.has_take(take_id):
                 return
             object_id = self._object_for(sql, label, category)
             sql.execute("INSERT INTO takes VALUES (?, ?, ?, 0)", (take_id, object_id, recording))
+            view_id = None
             for index, view in enumerate(views):
                 view_id = sql.execute(
                     """INSERT INTO views (take, x, y, width, height, mask_png, jpeg)
@@ -116,6 +115,8 @@ class Store:
                 for maker, data in (features or {}).items():
                     values = view_id, maker, data[index]
                     sql.execute("INSERT INTO features VALUES (?, ?, 0, ?)", values)
+            if view_id is None:
+                raise InputError(f"There are no views of {label!r} to learn.")
 
     def rename(self, label: str, new_label: str) -> None:
         known, new_label = self.find(label), clean_label(new_label)

@@ -17,6 +17,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from icub_recognition.errors import InputError
 from icub_recognition.files import config_folder
+from icub_recognition.views import MAX_IMAGE_MEGABYTES
 
 TAKE = "icub_recognition/msg/Take"
 _log = logging.getLogger(__name__)
@@ -89,10 +90,19 @@ def _read_ros1(file: Path) -> Iterator[Record]:
 def _ros2_record(topic: str, kind: str, time: int, data: bytes) -> Record:
     def deserialize(data: bytes, kind: str) -> Any:
         if data.startswith(zstandard.FRAME_HEADER):
-            data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
+            data = _unpacked_message(data)
         return _types().deserialize_cdr(data, kind)
 
     return _record(topic, kind, time, data, deserialize)
+
+
+def _unpacked_message(packed: bytes) -> bytes:
+    data = bytearray()
+    for part in zstandard.ZstdDecompressor().read_to_iter(packed):
+        data += part
+        if len(data) > MAX_IMAGE_MEGABYTES * 10**6:
+            raise InputError(f"past the limit of {MAX_IMAGE_MEGABYTES} MB")
+    return bytes(data)
 
 
 def _record(topic: str, kind: str, time: int, data: bytes, deserialize: Callable) -> Record:
@@ -100,7 +110,8 @@ def _record(topic: str, kind: str, time: int, data: bytes, deserialize: Callable
         try:
             return deserialize(data, kind)
         except Exception as error:
-            raise InputError(f"A message on {topic} is damaged.") from error
+            fault = error if isinstance(error, InputError) else "damaged"
+            raise InputError(f"A message on {topic} is {fault}.") from error
 
     return Record("/" + topic.lstrip("/"), kind, time, read)
 

@@ -1,0 +1,105 @@
+"""Input past a stated limit is refused by name, in a process that has too little RAM to hold it."""
+
+import json
+import resource
+import struct
+import subprocess
+import sys
+import zipfile
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+import zstandard
+from rosbags.rosbag2 import Writer
+from rosbags.typesys import Stores, get_typestore
+
+from icub_recognition.errors import InputError
+from icub_recognition.memory.store import MAX_OBJECTS, Store
+from support import view_of
+
+CAP = 1_000_000_000  # bytes
+
+
+def sparse(folder):
+    with (folder / "huge.png").open("wb") as file:
+        file.truncate(3 * CAP)
+    return folder / "huge.png"
+
+
+def gigapixels(folder):
+    png = bytearray(cv2.imencode(".png", np.zeros((1, 1, 3), np.uint8))[1])
+    png[16:24] = struct.pack(">II", 30_000, 30_000)
+    png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
+    (folder / "wide.png").write_bytes(png)
+    return folder / "wide.png"
+
+
+def export(folder, views=1, padding=0, index_padding=0):
+    entry = {"picture": "1.jpg", "mask": "", "box": [0, 0, 9, 9]}
+    take = {"id": "1", "label": "mug", "category": "", "views": [entry] * views}
+    with zipfile.ZipFile(folder / "objects.zip", "w", zipfile.ZIP_DEFLATED, True, 1) as archive:
+        archive.writestr("1.jpg", view_of("toy block", 0).pack().jpeg + bytes(padding))
+        with archive.open("objects.json", "w") as index:
+            index.write(json.dumps({"format": 1, "takes": [take]}).encode())
+            for _ in range(index_padding // 10**7):
+                index.write(b" " * 10**7)
+    return folder / "objects.zip"
+
+
+def swelling_bag(folder):
+    packer = zstandard.ZstdCompressor(1).compressobj()
+    packed = b"".join(packer.compress(bytes(CAP // 100)) for _ in range(200)) + packer.flush()
+    with Writer(folder / "bag", version=9) as writer:
+        types = get_typestore(Stores.ROS2_JAZZY)
+        topic = writer.add_connection("/image_raw", "sensor_msgs/msg/Image", typestore=types)
+        writer.write(topic, 1, packed)
+    return folder / "bag"
+
+
+@pytest.mark.parametrize(
+    ("make", "command", "cause"),
+    [
+        (sparse, "learn {folder}/..", "limit of 400 MB"),
+        (gigapixels, "learn {folder}/..", "limit of 64 megapixels"),
+        (sparse, "replay sim --labels {file}", "limit of 10 MB"),
+        (sparse, "replay {folder} calibration:={file}", "limit of 1 MB"),
+        (sparse, "replay sim params_file:={file}", "limit of 1 MB"),
+        (swelling_bag, "replay {file}", "limit of 400 MB"),
+        (lambda folder: export(folder, views=100_001), "objects import {file}", "limit is 100000"),
+        (
+            lambda folder: export(folder, 9000, 900_000),
+            "objects import {file}",
+            "10 times its size",
+        ),
+        (
+            lambda folder: export(folder, index_padding=CAP),
+            "objects import {file}",
+            "limit of 20 MB",
+        ),
+    ],
+)
+def test_a_file_past_its_limit(tmp_path, make, command, cause):
+    (folder := tmp_path / "mug").mkdir()
+    file = make(folder)
+    words = [word.format(folder=folder, file=file) for word in command.split()]
+    done = subprocess.run(
+        [sys.executable, "-m", "icub_recognition.cli", *words, "--memory", tmp_path / "objects.db"],
+        capture_output=True, text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP)),
+    )  # fmt: skip
+    assert done.returncode == 1
+    assert cause in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_a_full_memory_takes_no_new_object_but_more_views():
+    views = [view_of("toy block", 0).pack()._replace(jpeg=b"", mask_png=b"")]
+    with Store(None) as store:
+        for number in range(MAX_OBJECTS):
+            store.add_take(str(number), f"object {number}", "", views)
+        with pytest.raises(InputError, match="limit of 10000 objects"):
+            store.add_take("new", "one more", "", views)
+        store.add_take("again", "object 0", "", views)
+        assert store.find("object 0").views == 2
