@@ -20,7 +20,8 @@ class OnlineRLSC:
     """
 
     def __init__(self, size: int, ridge: float) -> None:
-        self._ridge, self._inverse = ridge, np.eye(size + 1) / ridge
+        self._ridge = ridge
+        self._inverse: np.ndarray = np.eye(size + 1) / ridge
         self._weights = np.zeros((0, size + 1))
         self._classes: dict[int, int] = {}  # class → row of the weights
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+from contextlib import suppress
 from datetime import date
 from itertools import count
 from pathlib import Path
@@ -17,6 +18,8 @@ from icub_recognition.sources.folders import INDEX
 from icub_recognition.views import Box
 
 LABEL_FILE, CATEGORY_FILE = "label.txt", "category.txt"  # in the object's folder
+_DRAFT = ".take-"
+_ABANDONED = 3600  # seconds; far longer than any take
 
 
 class Recording:
@@ -24,7 +27,12 @@ class Recording:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._draft = Path(tempfile.mkdtemp(prefix=".take-", dir=root))
+        self._draft = Path(tempfile.mkdtemp(prefix=_DRAFT, dir=root))
+        # A node that was killed leaves its draft; a recent one may be another robot's.
+        for draft in root.glob(f"{_DRAFT}*"):
+            with suppress(OSError):
+                if self._draft.stat().st_mtime - draft.stat().st_mtime > _ABANDONED:
+                    shutil.rmtree(draft)
         self._frames: list[tuple[int, Box]] = []
 
     def add(self, frame: Frame, box: Box) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from icub_recognition.camera.frame import SECOND, Frame
 from icub_recognition.errors import InputError
+from icub_recognition.views import check_size
 
 
 class Video:
@@ -16,7 +17,9 @@ class Video:
         self._path = path
         capture = self._open()
         self.length = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0) or None
+        size = capture.get(cv2.CAP_PROP_FRAME_WIDTH), capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
         capture.release()
+        check_size(*map(int, size))
 
     def frames(self) -> Iterator[Frame]:
         capture = self._open()
