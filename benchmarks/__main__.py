@@ -8,6 +8,7 @@ from benchmarks.data import DATA
 
 NAMES = (
     "stream", "tracker", "live", "scale", "errors", "strangers", "backgrounds", "averaging", "speech",
+    "gpu",
 )  # fmt: skip
 
 if not DATA.is_dir():

@@ -14,6 +14,7 @@ from icub_recognition.errors import ModelError
 from icub_recognition.recognition.specs import DETAIL, SHAPE, SHAPE_TOKENS, Spec, local_weights
 
 _IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
+_EARLY_CHANNELS = 40  # of MobileNetV3 after its third stage
 
 
 class ImageNetwork(nn.Module):
@@ -34,6 +35,13 @@ class ImageNetwork(nn.Module):
 class DetailNetwork(ImageNetwork):
     """MobileNetV3: which patterns the object has, and which textures occur together on it."""
 
+    distinct_pairs: Tensor
+
+    def __init__(self, backbone: Any) -> None:
+        super().__init__(backbone)
+        rows, columns = torch.triu_indices(_EARLY_CHANNELS, _EARLY_CHANNELS)
+        self.register_buffer("distinct_pairs", rows * _EARLY_CHANNELS + columns)
+
     def forward(self, images: Tensor, weights: Tensor) -> Tensor:
         net = self.backbone
         early = net.blocks[:3](net.bn1(net.conv_stem(self.standardised(images))))
@@ -43,11 +51,7 @@ class DetailNetwork(ImageNetwork):
             patterns = (late.relu() ** 2 * avg_pool2d(weights, 4)).sum((2, 3)).sqrt()
             early = early.float()
             pairs = (early * weights).flatten(2) @ early.flatten(2).transpose(1, 2)
-            channels = int(pairs.shape[1])
-            rows, columns = torch.triu_indices(channels, channels).tolist()
-            textures = pairs.flatten(1)[
-                :, [r * channels + c for r, c in zip(rows, columns, strict=True)]
-            ]
+            textures = pairs.flatten(1)[:, self.distinct_pairs]
             textures = textures.sign() * textures.abs().sqrt()
             return torch.cat([normalize(patterns), normalize(textures)], dim=1)
 

@@ -6,7 +6,6 @@ import logging
 import os
 import tempfile
 import warnings
-from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ import numpy as np
 
 from icub_recognition.errors import ModelError
 from icub_recognition.files import cache_folder
+from icub_recognition.recognition.batching import Run, in_fixed_batches
 from icub_recognition.recognition.specs import RECIPE, Spec, local_weights
 
 # Both report usage unless told otherwise before they are imported.
@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 
 class Runner(NamedTuple):
     name: str  # the runtime, the precision and the weights: all that shapes the output
-    run: Callable[[np.ndarray, np.ndarray], np.ndarray]  # a batch of pictures and of weights
+    run: Run
 
 
 def load_runner(spec: Spec, models: Path | None, device: str) -> Runner:
@@ -32,7 +32,7 @@ def load_runner(spec: Spec, models: Path | None, device: str) -> Runner:
     if weights := spec.file or (models and local_weights(name, models)):
         name += "-" + hashlib.sha1(weights.read_bytes()).hexdigest()[:10]
     if device != "cpu" and _has_cuda():
-        return Runner(f"{name}-cuda-fp16", _on_torch(spec, models, "cuda"))
+        return Runner(f"{name}-cuda-fp16", in_fixed_batches(_on_torch(spec, models, "cuda"), spec))
     if device == "cuda":
         raise ModelError("device is cuda, but torch finds no CUDA device.")
     if not (find_spec("onnxruntime") and find_spec("onnx")):
@@ -69,7 +69,7 @@ def _load_network(spec: Spec, models: Path | None) -> Any:
     return TunedNetwork.load(spec.file) if spec.file else load_network(spec, models)
 
 
-def _on_torch(spec: Spec, models: Path | None, device: str) -> Callable:
+def _on_torch(spec: Spec, models: Path | None, device: str) -> Run:
     import torch
 
     network = _load_network(spec, models).to(device)
@@ -97,7 +97,7 @@ def open_session(file: Path) -> Any:
         raise ModelError(f"Cannot load {file}; delete it, and it is made again.") from error
 
 
-def _on_onnx(file: Path, spec: Spec) -> Callable:
+def _on_onnx(file: Path, spec: Spec) -> Run:
     session = open_session(file)
 
     def run(images: np.ndarray, weights: np.ndarray) -> np.ndarray:
