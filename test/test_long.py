@@ -1,6 +1,7 @@
 """Soaks, hosts and installs: `make check-long`."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -98,6 +99,32 @@ def test_on_two_hosts_with_no_shared_disk_and_no_way_to_the_hub(recognizer, host
         assert "I know box." in subprocess.check_output(
             talk, env=environment, text=True, timeout=120
         )
+
+
+def test_with_the_models_cached_nothing_is_sent_beyond_loopback(tmp_path):
+    if not shutil.which("strace"):
+        pytest.skip("strace is not installed")
+    pytest.importorskip("soundfile").write(tmp_path / "quiet.wav", np.zeros(160_000), 16_000)
+    settings = {"source": "sim", "speech": True, "speech_input": tmp_path / "quiet.wav"}
+    with running(**settings) as system:  # the first start may download
+        system.client.wait_for(lambda: "Listening" in system.log(), "speech", 600)
+
+    trace = [
+        "strace",
+        "-f",
+        "-o",
+        tmp_path / "calls",
+        "-e",
+        "trace=connect,sendto,sendmsg,sendmmsg",
+    ]
+    run = [*COMMAND, "run", *(f"{name}:={value}" for name, value in settings.items())]
+    said = subprocess.run([*trace, "timeout", "60", *run], capture_output=True, text=True).stderr
+    assert "Ready" in said
+    assert "Listening" in said
+    peers = set(re.findall(r'port=htons\((\d+)\).*?"([^"]+)"', (tmp_path / "calls").read_text()))
+    assert peers
+    # DDS's own ports start at 7400; a name lookup or a proxy on loopback would be elsewhere.
+    assert all(host == "127.0.0.1" and 7400 <= int(port) < 33000 for port, host in peers), peers
 
 
 @pytest.mark.parametrize(
