@@ -11,7 +11,7 @@ from icub_recognition.errors import TeachingError
 from icub_recognition.labels import label_key
 from icub_recognition.nodes.base import BaseNode
 from icub_recognition.nodes.service_clients import ServiceClients
-from icub_recognition.nodes.take_runner import TakeRunner, Watcher
+from icub_recognition.nodes.take_runner import TakeRunner, Watcher, to_announcement
 from icub_recognition.settings import AcquisitionSettings
 from icub_recognition.teaching.dialogue import Action, Dialogue, Seen
 from icub_recognition.teaching.routine import STEPS
@@ -112,7 +112,8 @@ class Conversation:
 
     def _note_lesson(self, take: Take) -> None:
         self._last_lesson = take, time.monotonic()
-        self._dialogue.note_take(take.request.label, partial(self._runner.take_back, take))
+        take_back = partial(self._runner.take_back, to_announcement(take))  # holds no pictures
+        self._dialogue.note_take(take.request.label, take_back)
 
     async def _correct(self, take: Take) -> None:
         """A track is one object, so a name that it was given moments ago was a slip."""
@@ -127,7 +128,7 @@ class Conversation:
         if is_slip:
             take.views += slip.views
             await self._runner.commit(take)
-            await self._runner.take_back(slip)
+            await self._runner.take_back(to_announcement(slip))
             self.say(take.summary(resembles="") + f" I took back the name {slip.request.label}.")
         else:
             self.say((await self._runner.commit(take)).message)

@@ -97,12 +97,13 @@ class TakeRunner:
             views=list(map(messages.to_packed, take.views)), commit=True, recording=recording,
         )  # fmt: skip
         self.on_learnt(take)
-        self._announce(take)
+        self._takes.publish(to_announcement(take))
         return Learnt(take, take.summary(response.resembles))
 
-    async def take_back(self, take: Take) -> None:
-        await self._memory.call("delete_views", take_id=take.id)
-        self._announce(take, taken_back=True)
+    async def take_back(self, announced: msg.Take) -> None:
+        await self._memory.call("delete_views", take_id=announced.id)
+        announced.taken_back = True
+        self._takes.publish(announced)
 
     def _report(self, take: Take) -> msg.TakeProgress:
         now = time.monotonic()
@@ -113,15 +114,6 @@ class TakeRunner:
         self._progress.publish(progress)
         return progress
 
-    def _announce(self, take: Take, taken_back: bool = False) -> None:
-        announcement = msg.Take(
-            id=take.id, label=take.request.label, category=take.request.category,
-            track_id=take.track_id, box=messages.to_roi(take.first_box), views=len(take.views),
-            start=messages.to_time(take.first_stamp), end=messages.to_time(take.last_stamp),
-            taken_back=taken_back,
-        )  # fmt: skip
-        self._takes.publish(announcement)
-
     async def _record_and_commit(self, take: Take, transformation: str) -> Learnt:
         try:
             recording = (
@@ -131,3 +123,11 @@ class TakeRunner:
             learnt = await self.commit(take)
             return Learnt(take, f"{learnt.message} The recording failed: {error.strerror}.")
         return await self.commit(take, recording)
+
+
+def to_announcement(take: Take) -> msg.Take:
+    return msg.Take(
+        id=take.id, label=take.request.label, category=take.request.category,
+        track_id=take.track_id, box=messages.to_roi(take.first_box), views=len(take.views),
+        start=messages.to_time(take.first_stamp), end=messages.to_time(take.last_stamp),
+    )  # fmt: skip
