@@ -1,5 +1,7 @@
 """The recognition node: names tracked objects, and alone changes the memory."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from icub_recognition import msg
 from icub_recognition.camera.frame import SECOND, from_time
 from icub_recognition.files import default_memory
@@ -33,7 +35,9 @@ class RecognitionNode(BaseNode):
             path, models=settings.models, network=settings.network, device=settings.device
         )
         self._recognizer.store.database.require_writable()
-        self._stream = StreamRecognizer(self._recognizer, settings.window)
+        self._stream = StreamRecognizer(
+            self._recognizer, settings.window, background=ThreadPoolExecutor(1)
+        )
         self._age = 0.0
         self._answers = self.create_publisher(msg.RecognizedObjects, "recognized_objects", 10)
         self._worker = NewestOnly(self._process)

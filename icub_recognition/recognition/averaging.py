@@ -2,6 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor, Future
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +18,7 @@ _WHEN_UNSURE, _WHEN_SURE, _WHEN_STILL = 0.15 * SECOND, 0.38 * SECOND, 2 * SECOND
 _SURE, _NOT_IT = 0.8, 0.01  # confidences
 _STILL = 0.01  # mean difference of two thumbnails
 _KEPT_UNSEEN = 2 * SECOND
+_QUICK = 0.06 * SECOND  # between frames; a slower camera leaves time for a look
 
 
 class _Track:
@@ -60,15 +63,34 @@ class _Track:
         return self._answer
 
 
+class _Look(NamedTuple):
+    track: _Track
+    view: View
+    features: np.ndarray
+    stamp: int
+
+
+def _add(looks: list[_Look], classifier: Classifier) -> None:
+    for track, view, features, stamp in looks:
+        track.add_look(view, features, stamp, classifier.answer(features[None]))
+
+
 class StreamRecognizer:
+    """With `background`, a quick camera's frames do not wait for further looks at a track."""
+
     def __init__(
-        self, recognizer: Recognizer, window: float, describe: Describe | None = None
+        self,
+        recognizer: Recognizer,
+        window: float,
+        describe: Describe | None = None,
+        background: Executor | None = None,
     ) -> None:
         self._describe = describe or recognizer.extractor.describe
         self.window = window
-        self._recognizer = recognizer
+        self._recognizer, self._background = recognizer, background
         self._tracks: dict[int, _Track] = {}
         self._stamp: int | None = None
+        self._looking: Future[list[_Look]] | None = None
 
     def process(
         self, stamp: int, objects: Sequence[TrackedObject]
@@ -77,18 +99,27 @@ class StreamRecognizer:
         classifier = self._recognizer.classifier
         if not classifier.objects:
             return [(tracked, Answer()) for tracked in objects]
+        is_quick = self._stamp is not None and stamp - self._stamp < _QUICK
         tracks = self._tracks_of(objects, stamp)
         pairs = [(track, tracked.view) for track, tracked in zip(tracks, objects, strict=True)]
+        if self._looking and self._looking.done():
+            _add(self._looking.result(), classifier)
+            self._looking = None
         # All new objects, and one of the others, so that a full table does not stall the stream.
-        due = [(track, view) for track, view in pairs if track.is_due(view, stamp)]
         batch = [(track, view) for track, view in pairs if track.last_look is None]
-        batch += sorted(due, key=lambda pair: pair[0].last_look or 0)[:1]
-        if batch:
-            rows = self._describe([view for _, view in batch])
-            for (track, view), features in zip(batch, rows, strict=True):
-                track.add_look(view, features, stamp, classifier.answer(features[None]))
+        due = [pair for pair in pairs if not self._looking and pair[0].is_due(pair[1], stamp)]
+        oldest = sorted(due, key=lambda pair: pair[0].last_look or 0)[:1]
+        if oldest and is_quick and self._background:
+            self._looking = self._background.submit(self._look, oldest, stamp)
+        else:
+            batch += oldest
+        _add(self._look(batch, stamp), classifier)
         answers = [track.answer(classifier, self.window * SECOND + 1) for track in tracks]
         return [pair for pair in zip(objects, answers, strict=True) if not pair[1].is_background]
+
+    def _look(self, pairs: list[tuple[_Track, View]], stamp: int) -> list[_Look]:
+        rows = self._describe([view for _, view in pairs]) if pairs else []
+        return [_Look(*pair, row, stamp) for pair, row in zip(pairs, rows, strict=True)]
 
     def _tracks_of(self, objects: Sequence[TrackedObject], stamp: int) -> list[_Track]:
         if time_jumped(self._stamp, stamp):

@@ -1,3 +1,6 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from benchmarks.common import stream_of
@@ -31,6 +34,20 @@ def test_a_swap_on_one_track_is_followed_within_half_a_second(two_objects, name,
     said = labels(stream_of(two_objects), ["red book"] * rate + [name] * rate, rate=rate)
     assert set(said[:rate]) == {"red book"}
     assert set(said[rate + rate // 2 :]) == {expected}
+
+
+def test_only_a_quick_cameras_frames_go_on_while_a_look_is_under_way(two_objects):
+    shown, gate = ["red book"] * 5 + ["blue can"] * 25, threading.Event()
+    with ThreadPoolExecutor(1) as background:
+        slow, quick = (StreamRecognizer(two_objects, 1, background=background) for _ in range(2))
+        background.submit(gate.wait)
+        try:
+            said = labels(slow, shown, rate=2), labels(quick, shown, rate=30)
+        finally:
+            gate.set()
+        background.submit(int).result()
+        assert said == (shown, ["red book"] * 30)
+        assert labels(quick, ["blue can"], start=30, rate=30) == ["blue can"]
 
 
 def test_a_jump_back_in_time_starts_afresh(two_objects):
