@@ -41,12 +41,13 @@ class System:
         )
         return int(found[1])
 
-    def post(self, call: str, **fields: Any) -> Any:
-        """As the console's page does."""
+    def post(self, call: str, **fields: Any) -> tuple[int, Any]:
+        """As the console's page does. Returns the status and the answer."""
         with closing(HTTPConnection("127.0.0.1", self.console_port)) as connection:
             headers = {"Content-Type": "application/json"}
             connection.request("POST", f"/api/{call}", json.dumps(fields), headers)
-            return json.load(connection.getresponse())
+            response = connection.getresponse()
+            return response.status, json.load(response)
 
     def camera(
         self, frame_at: Callable[[int], Frame], rate: float, stamp: int | None = None

@@ -1,9 +1,10 @@
 """The acquisition node: takes, by service, action or dialogue."""
 
+import subprocess
+import sys
 import time
+from multiprocessing import Pipe
 from typing import Any
-
-from rclpy.action import ActionServer, CancelResponse
 
 from icub_recognition import msg
 from icub_recognition.action import Teach
@@ -14,8 +15,7 @@ from icub_recognition.nodes import messages
 from icub_recognition.nodes.base import OK, WARN, BaseNode, Status
 from icub_recognition.nodes.conversation import Conversation
 from icub_recognition.nodes.service_clients import ServiceClients
-from icub_recognition.nodes.take_runner import TakeRunner, Watcher
-from icub_recognition.srv import LearnObject
+from icub_recognition.nodes.take_runner import TakeRunner
 from icub_recognition.teaching.takes import RecentViews, TakeRequest
 
 
@@ -26,12 +26,19 @@ class AcquisitionNode(BaseNode):
         self._runner = TakeRunner(self, self._memory)
         self._conversation = Conversation(self, self._runner, self._memory, self._recent)
         self.create_subscription(msg.TrackedObjects, "tracked_objects", self._on_objects, 10)
-        group = self.concurrent
-        self.create_service(LearnObject, "learn_object", self._on_call, callback_group=group)
-        self._action = ActionServer(
-            self, Teach, "teach", self._on_goal, callback_group=group,
-            cancel_callback=lambda _: CancelResponse.ACCEPT,
-        )  # fmt: skip
+        self._cancelled = 0  # the number of a call
+        self._line, theirs = Pipe()
+        with theirs:
+            self._desk = subprocess.Popen(
+                [sys.executable, "-m", f"{__package__}.desk", *sys.argv[1:]],
+                stdin=theirs.fileno(), start_new_session=True,  # out of reach of Ctrl-C while it loads
+            )  # fmt: skip
+        self.every(0.05, self._read_calls)
+
+    def close(self) -> None:
+        self._line.close()
+        self._desk.terminate()  # heeded only while it loads
+        self._desk.wait()
 
     def status(self) -> Status:
         if not self._memory.is_ready:
@@ -46,37 +53,29 @@ class AcquisitionNode(BaseNode):
         self._recent.add(stamp, objects, now)
         self._runner.offer(stamp, objects, now)
 
-    async def _on_call(self, request: LearnObject.Request, response: LearnObject.Response) -> Any:
-        return await self._teach(request, response, watch=lambda _: False)
+    def _read_calls(self) -> None:
+        """If the desk has died this raises, and both are started again."""
+        while self._line.poll():
+            number, call = self._line.recv()
+            if call is None:
+                self._cancelled = number
+            else:
+                self.executor.create_task(self._teach, number, call)
 
-    async def _on_goal(self, goal: Any) -> Teach.Result:
+    async def _teach(self, number: int, call: Any) -> None:
         def watch(now: msg.TakeProgress) -> bool:
-            goal.publish_feedback(
-                Teach.Feedback(progress=now.progress, views=now.views, hint=now.hint)
-            )
-            return goal.is_cancel_requested
+            feedback = Teach.Feedback(progress=now.progress, views=now.views, hint=now.hint)
+            self._line.send((number, feedback))
+            return self._cancelled == number
 
-        result = await self._teach(goal.request, Teach.Result(), watch)
-        if result.success:
-            goal.succeed()
-        elif goal.is_cancel_requested:
-            goal.canceled()
-        else:
-            goal.abort()
-        return result
-
-    async def _teach(self, asked: Any, answer: Any, watch: Watcher) -> Any:
         try:
-            label, category = clean_label(asked.label), clean_category(asked.category)
+            label, category = clean_label(call.label), clean_category(call.category)
             learnt = await self._runner.run(
-                TakeRequest(label, category, asked.duration, asked.track_id), watch
+                TakeRequest(label, category, call.duration, call.track_id), watch
             )
-            answer.success, answer.message, answer.views = (
-                True,
-                learnt.message,
-                len(learnt.take.views),
-            )
+            views = len(learnt.take.views)
+            result = Teach.Result(success=True, message=learnt.message, views=views)
         except Error as error:
-            answer.message = str(error)
-        self._conversation.say(answer.message)
-        return answer
+            result = Teach.Result(message=str(error))
+        self._conversation.say(result.message)
+        self._line.send((number, result))

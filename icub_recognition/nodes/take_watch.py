@@ -1,4 +1,4 @@
-"""The running take, as a client sees it. ROS never answers a call whose server was killed."""
+"""The running take, as a client sees it. Silence means that acquisition is not there."""
 
 import math
 import time

@@ -112,8 +112,10 @@ def test_only_its_own_page_is_answered(robot, headers, body, status):
 
 @pytest.mark.parametrize("label", [5, None, "\ud800"])
 def test_a_field_of_the_wrong_type_does_no_harm(robot, label):
-    assert robot.system.post("forget", label=label)["error"]
-    assert robot.system.post("objects")["objects"] == []
+    status, answer = robot.system.post("forget", label=label)
+    assert status in (400, 409)
+    assert answer["error"]
+    assert robot.system.post("objects")[1]["objects"] == []
 
 
 def test_it_takes_a_free_port_when_its_own_is_busy():

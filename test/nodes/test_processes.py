@@ -5,12 +5,15 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import cv2
 import pytest
+from rclpy.action import ActionClient
 
 from benchmarks.system import running
+from icub_recognition.action import Teach
 from icub_recognition.errors import Error
 from icub_recognition.files import config_folder
 from icub_recognition.msg import RecognizedObjects, TakeProgress
@@ -93,35 +96,69 @@ def test_each_node_comes_back_after_being_killed_in_a_take(start_robot, tmp_path
             assert robot.wait_for(call.result, "the take", 60).success
         assert robot.show("red book")[0].track_id > before.track_id
 
-        progress.clear()
-        robot.client.start_call(LearnObject, "learn_object", label="half a take", duration=9.0)
-        robot.wait_for(lambda: progress and progress[-1].views, "views")
-        robot.system.launcher.processes["acquisition"].kill()
-        assert robot.show("blue can")
-        robot.wait_for(
-            lambda: robot.client.node.count_services("learn_object") > 1, "a new acquisition node"
+        assert set(robot.known()) == {"recognition", "tracker"}
+
+
+def test_callers_are_answered_when_acquisition_ends_in_their_take(start_robot):
+    with start_robot() as robot:
+        progress = robot.client.listen(TakeProgress, "teacher/progress")
+        action = ActionClient(robot.client.node, Teach, "teach")
+        fields = {"label": "half a take", "duration": 60.0}
+        robot.show("red book")
+
+        def by_service():
+            return robot.client.start_call(LearnObject, "learn_object", **fields)
+
+        def by_action():
+            robot.wait_for(action.server_is_ready, "the action")
+            goal = action.send_goal_async(Teach.Goal(**fields))
+            return robot.wait_for(goal.result, "the goal").get_result_async()
+
+        for ask, number in product((by_service, by_action), (signal.SIGKILL, signal.SIGTERM)):
+            progress.clear()
+            call = ask()
+            robot.wait_for(lambda: len(progress) > 5, "the take")
+            robot.system.launcher.processes["acquisition"].send_signal(number)
+            answer = robot.wait_for(call.result, "an answer")
+            result = getattr(answer, "result", answer)
+            assert not result.success
+            assert "acquisition node ended" in result.message
+            robot.wait_for(lambda: not action.server_is_ready(), "the old server to go")
+        assert robot.learn("book", duration=2.0).success
+        assert list(robot.known()) == ["book"]
+
+
+def test_acquisition_comes_back_when_its_desk_is_killed():
+    with running(nodes="acquisition") as system:
+        assert "empty" in system.client.call(LearnObject, "learn_object").message
+        node = system.launcher.processes["acquisition"].pid
+        os.kill(int(Path(f"/proc/{node}/task/{node}/children").read_text()), signal.SIGKILL)
+        system.client.wait_for(
+            lambda: system.client.node.count_services("learn_object") > 1, "a new desk"
         )
-        time.sleep(1)
-        assert robot.learn("acquisition").success
-        assert set(robot.known()) == {"recognition", "tracker", "acquisition"}
+        time.sleep(1)  # the dead one stays on the books, so readiness says nothing
+        assert "empty" in system.client.call(LearnObject, "learn_object").message
 
 
 def test_the_console_and_talk_are_answered_when_acquisition_is_killed(start_robot):
     with start_robot(console=True, take_duration=60) as robot, ThreadPoolExecutor() as pool:
         progress = robot.client.listen(TakeProgress, "teacher/progress")
         robot.show("red book")
-        talk = [*COMMAND, "talk", "this is a book", f"namespace:={robot.system.namespace}"]
-        fields = {"label": "book", "category": "", "track_id": 0}
-        for ask in (
-            lambda: str(robot.system.post("teach", **fields)),
-            lambda: subprocess.run(talk, capture_output=True, text=True).stderr,
-        ):
+
+        def cut_off(work, *arguments, **keywords):
             progress.clear()
-            answer = pool.submit(ask)
-            robot.wait_for(lambda a=answer: len(progress) > 10 or a.done(), "the take")
+            answer = pool.submit(work, *arguments, **keywords)
+            robot.wait_for(lambda: len(progress) > 10 or answer.done(), "the take")
             robot.system.launcher.processes["acquisition"].kill()
             robot.wait_for(answer.done, "an answer")
-            assert "acquisition node does not answer" in answer.result()
+            return answer.result()
+
+        fields = {"label": "book", "category": "", "track_id": 0}
+        assert cut_off(robot.system.post, "teach", **fields) == (200, {"success": False})
+        robot.hears("acquisition node ended")
+        talk = [*COMMAND, "talk", "this is a book", f"namespace:={robot.system.namespace}"]
+        said = cut_off(subprocess.run, talk, capture_output=True, text=True).stderr
+        assert "acquisition node does not answer" in said
         assert not robot.known()
 
 
