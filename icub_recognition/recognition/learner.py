@@ -95,18 +95,21 @@ class Learner:
         fresh = {key: owner for key, owner in wanted.items() if self._learnt.get(key) != owner}
         changes = len(stale) + len(fresh)
         if wanted and changes > _WORTH_A_REFIT + len(wanted) / 4:
-            self._rlsc.refit(self._blocks(wanted))
+            self._rlsc.refit(map(self._rows_and_owners, _parts(wanted)))
+            self._learnt = wanted
         else:
-            for entries, remove in ((stale, True), (fresh, False)):
-                for rows, owners in self._blocks(entries):
-                    self._rlsc.update(rows, owners, remove)
-        self._learnt, self._changes = wanted, self._changes + changes
+            # A read can fail, so each part is noted as soon as it is applied.
+            for part in _parts(stale):
+                self._rlsc.update(*self._rows_and_owners(part), remove=True)
+                self._learnt = {k: owner for k, owner in self._learnt.items() if k not in part}
+            for part in _parts(fresh):
+                self._rlsc.update(*self._rows_and_owners(part))
+                self._learnt |= part
+        self._changes += changes
 
-    def _blocks(self, entries: dict[Key, int]) -> Iterator[tuple[np.ndarray, list[int]]]:
-        for keys in _batches(list(entries), 512):
-            blocks = [self._detail_rows(key) for key in keys]
-            owners = np.repeat([entries[key] for key in keys], [len(block) for block in blocks])
-            yield np.vstack(blocks), owners.tolist()
+    def _rows_and_owners(self, entries: dict[Key, int]) -> tuple[np.ndarray, list[int]]:
+        blocks = [self._detail_rows(key) for key in entries]
+        return np.vstack(blocks), np.repeat([*entries.values()], [*map(len, blocks)]).tolist()
 
     def _detail_rows(self, key: Key) -> np.ndarray:
         values = np.frombuffer(self._cache.get(key), np.float16)
@@ -146,6 +149,10 @@ def _to_bytes(rows: np.ndarray) -> bytes:
 
 def _batches(entries: list[T], size: int) -> Iterator[list[T]]:
     return (entries[start : start + size] for start in range(0, len(entries), size))
+
+
+def _parts(entries: dict[Key, int]) -> Iterator[dict[Key, int]]:
+    return map(dict, _batches(list(entries.items()), 512))
 
 
 def _in_parallel(

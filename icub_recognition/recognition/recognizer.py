@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from icub_recognition.errors import InputError, StoreError
-from icub_recognition.labels import clean_label
+from icub_recognition.labels import clean_category, clean_label
 from icub_recognition.memory.store import Store
 from icub_recognition.recognition.classifier import Answer, Classifier
 from icub_recognition.recognition.features import load_extractor
@@ -140,6 +140,7 @@ class Recognizer:
     ) -> None:
         """When this returns, the views are on disk and learnt; their variants are not yet."""
         self.store.database.require_writable()
+        category = clean_category(category)  # the store would refuse it only after the slow part
         with self.changing() as store:
             if not store.has_take(take_id):
                 features = {self.extractor.name: self.prepare(views)}

@@ -12,6 +12,7 @@ from benchmarks import data
 from benchmarks.backgrounds import laid_over
 from benchmarks.common import answers, taught
 from icub_recognition.errors import InputError, ModelError, StoreError, UnknownObjectError
+from icub_recognition.memory.cache import FeatureCache
 from icub_recognition.recognition import Recognizer, runtime
 from icub_recognition.recognition.features import Extractor
 from icub_recognition.recognition.specs import DETAIL, SHAPE
@@ -56,6 +57,30 @@ def test_order_forgetting_and_restarts_leave_the_same_scores(recognizer, tmp_pat
         assert scores(other) == pytest.approx(scores(recognizer), abs=1e-4)
         other.restore("tea tin")
         assert scores(other) == pytest.approx(before, abs=1e-4)
+
+
+def test_a_read_that_fails_in_the_middle_of_a_change_spoils_no_later_answer(
+    recognizer, monkeypatch
+):
+    teach(recognizer, "red book")
+    teach(recognizer, "blue can")
+    expected, unreadable = scores(recognizer), recognizer.store.view_ids("blue can")
+    recognizer.forget("blue can")
+    teach(recognizer, "tea tin")
+    read = FeatureCache.get
+
+    def failing(cache, key):
+        if key.view in unreadable:
+            raise StoreError("disk I/O error")
+        return read(cache, key)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(FeatureCache, "get", failing)
+        with pytest.raises(StoreError), recognizer.changing() as store:
+            store.forget("tea tin")
+            store.restore("blue can")
+    recognizer.rename("red book", "red book")
+    assert scores(recognizer) == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_checkpoint_catches_up_with_changes_made_without_the_networks(cartons_memory, cli):
