@@ -12,6 +12,9 @@ import cv2
 import numpy as np
 import pytest
 import zstandard
+from mcap.data_stream import RecordBuilder
+from mcap.records import Chunk
+from mcap.writer import MCAP0_MAGIC
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 
@@ -48,13 +51,28 @@ def export(folder, views=1, padding=0, index_padding=0):
     return folder / "objects.zip"
 
 
-def swelling_bag(folder):
+def swelling():
     packer = zstandard.ZstdCompressor(1).compressobj()
-    packed = b"".join(packer.compress(bytes(CAP // 100)) for _ in range(200)) + packer.flush()
+    return b"".join(packer.compress(bytes(CAP // 100)) for _ in range(200)) + packer.flush()
+
+
+def swelling_chunk(folder):
+    builder = RecordBuilder()
+    Chunk("zstd", swelling(), 0, 0, 0, 2 * CAP).write(builder)
+    (folder / "bag.mcap").write_bytes(MCAP0_MAGIC + builder.end())
+    return folder / "bag.mcap"
+
+
+def wide_video(folder):
+    (folder / "wide.y4m").write_bytes(b"YUV4MPEG2 W9000 H8000 F30:1 Cmono\nFRAME\n")
+    return folder / "wide.y4m"
+
+
+def swelling_bag(folder):
     with Writer(folder / "bag", version=9) as writer:
         types = get_typestore(Stores.ROS2_JAZZY)
         topic = writer.add_connection("/image_raw", "sensor_msgs/msg/Image", typestore=types)
-        writer.write(topic, 1, packed)
+        writer.write(topic, 1, swelling())
     return folder / "bag"
 
 
@@ -67,6 +85,8 @@ def swelling_bag(folder):
         (sparse, "replay {folder} calibration:={file}", "limit of 1 MB"),
         (sparse, "replay sim params_file:={file}", "limit of 1 MB"),
         (swelling_bag, "replay {file}", "limit of 400 MB"),
+        (swelling_chunk, "replay {file}", "limit of 400 MB"),
+        (wide_video, "replay {file}", "limit of 64 megapixels"),
         (lambda folder: export(folder, views=100_001), "objects import {file}", "limit is 100000"),
         (
             lambda folder: export(folder, 9000, 900_000),
@@ -92,6 +112,17 @@ def test_a_file_past_its_limit(tmp_path, make, command, cause):
     assert done.returncode == 1
     assert cause in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_packed_bag_with_no_room_to_unpack_is_not_taken_for_a_damaged_one(tmp_path):
+    (file := tmp_path / "bag.db3.zstd").write_bytes(swelling())
+    done = subprocess.run(
+        [sys.executable, "-m", "icub_recognition.cli", "replay", file],
+        capture_output=True, text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**7, 10**7)),
+    )  # fmt: skip
+    assert done.returncode == 1
+    assert "Cannot unpack" in done.stderr
 
 
 def test_a_full_memory_takes_no_new_object_but_more_views():

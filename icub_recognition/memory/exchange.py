@@ -20,6 +20,7 @@ _INDEX = "objects.json"
 _MAX_INDEX, _MAX_PICTURE = 20_000_000, 1_000_000  # bytes
 _MAX_VIEWS = 100_000
 _MAX_GROWTH = 10  # pictures are packed already, so an export unpacks to about its own size
+_ALWAYS_SMALL = 20_000_000  # bytes of pictures that need no such check
 
 
 def export_objects(store: Store, path: Path, labels: Sequence[str] = ()) -> int:
@@ -75,7 +76,7 @@ def _check_limits(archive: zipfile.ZipFile, takes: list[dict[str, Any]], size: i
     if len(entries) > _MAX_VIEWS:
         raise InputError(f"It has {len(entries)} views; the limit is {_MAX_VIEWS}.")
     names = (entry[key] for entry in entries for key in ("picture", "mask") if entry[key])
-    if sum(archive.getinfo(name).file_size for name in names) > _MAX_GROWTH * size + _MAX_INDEX:
+    if sum(archive.getinfo(name).file_size for name in names) > _MAX_GROWTH * size + _ALWAYS_SMALL:
         raise InputError(f"Its pictures are past the limit of {_MAX_GROWTH} times its size.")
 
 

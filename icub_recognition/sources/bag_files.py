@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import zstandard
-from mcap.reader import NonSeekingReader
+from mcap.records import Channel, Chunk, Message, Schema
+from mcap.stream_reader import StreamReader, breakup_chunk
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
@@ -20,6 +21,8 @@ from icub_recognition.files import config_folder
 from icub_recognition.views import MAX_IMAGE_MEGABYTES
 
 TAKE = "icub_recognition/msg/Take"
+_MAX_BYTES = MAX_IMAGE_MEGABYTES * 10**6
+_TOO_LARGE = f"past the limit of {MAX_IMAGE_MEGABYTES} MB"
 _log = logging.getLogger(__name__)
 
 
@@ -44,6 +47,8 @@ def records(path: Path, say_damage: bool = False) -> Iterator[Record]:
     for file in bag_files(path):
         try:
             yield from _unpacked(file) if file.suffix == ".zstd" else _READERS[file.suffix](file)
+        except InputError:
+            raise
         except Exception as error:  # a damaged file fails in SQLite, zstd, struct or mcap
             if say_damage:
                 cause = str(error) or type(error).__name__
@@ -55,19 +60,37 @@ def records(path: Path, say_damage: bool = False) -> Iterator[Record]:
 def _unpacked(file: Path) -> Iterator[Record]:
     with tempfile.TemporaryDirectory() as folder:
         plain = Path(folder, file.stem)
-        with zstandard.open(file) as source, plain.open("wb") as target:
-            shutil.copyfileobj(source, target)
+        try:
+            with zstandard.open(file) as source, plain.open("wb") as target:
+                shutil.copyfileobj(source, target)
+        except OSError as error:
+            raise InputError(
+                f"Cannot unpack {file} in {plain.parents[1]} (TMPDIR): {error.strerror}."
+            ) from error
         yield from _READERS[plain.suffix](plain)
 
 
 def _read_mcap(file: Path) -> Iterator[Record]:
+    kinds, channels = {0: ""}, {}
+    for part in _mcap_parts(file):
+        if isinstance(part, Schema):
+            kinds[part.id] = part.name
+        elif isinstance(part, Channel):
+            channels[part.id] = part.topic, kinds[part.schema_id]
+        elif isinstance(part, Message):
+            yield _ros2_record(*channels[part.channel_id], part.log_time, part.data)
+
+
+def _mcap_parts(file: Path) -> Iterator[object]:
+    """mcap's own readers unpack a chunk whatever its size."""
     with file.open("rb") as stream:
-        for schema, channel, message in NonSeekingReader(stream).iter_messages(
-            log_time_order=False
-        ):
-            yield _ros2_record(
-                channel.topic, schema.name if schema else "", message.log_time, message.data
-            )
+        for part in StreamReader(stream, emit_chunks=True, record_size_limit=_MAX_BYTES).records:
+            if not isinstance(part, Chunk):
+                yield part
+            elif part.uncompressed_size > _MAX_BYTES:
+                raise InputError(f"A chunk of {file} is {_TOO_LARGE}.")
+            else:
+                yield from breakup_chunk(part)
 
 
 def _read_sqlite(file: Path) -> Iterator[Record]:
@@ -100,8 +123,8 @@ def _unpacked_message(packed: bytes) -> bytes:
     data = bytearray()
     for part in zstandard.ZstdDecompressor().read_to_iter(packed):
         data += part
-        if len(data) > MAX_IMAGE_MEGABYTES * 10**6:
-            raise InputError(f"past the limit of {MAX_IMAGE_MEGABYTES} MB")
+        if len(data) > _MAX_BYTES:
+            raise InputError(_TOO_LARGE)
     return bytes(data)
 
 
