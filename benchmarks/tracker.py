@@ -45,17 +45,22 @@ def tabletop_counts() -> tuple[int, int, int]:
 
 
 def simulated_errors(head: Head, distance: float, poses: int = 100) -> np.ndarray:
-    """For objects in random poses: the error of the position, width, height and depth."""
+    """For objects in random poses."""
     errors, random = [], np.random.default_rng(0)
     for number, name in zip(range(poses), cycle(props.OBJECT_NAMES)):
         *angles, x, y = random.uniform([-0.5, 0, -0.5, 0, -0.05], [0.5, 6.3, 0.5, 0.2, 0.1])
         faces = holding(name, turn(*angles), np.array([x, y, distance]), variant=number % 3)
-        truth = head.see(faces)
-        points = (ray_grid(head.eye(0).lens) * truth.depth[..., None])[truth.owners > 0]
-        (tracked,) = Tracker().process(head.frame(faces, 0)).objects
-        offset = np.linalg.norm(tracked.position - points.mean(axis=0))
-        errors.append([offset, *np.abs(tracked.size - np.ptp(points, axis=0))])
-    return np.array(errors)[:, : 3 + head.has_depth]
+        errors.append(scene_errors(head, faces))
+    return np.array(errors)
+
+
+def scene_errors(head: Head, faces: list) -> list[float]:
+    """The error of the position, the width, the height and, with a depth camera, the depth."""
+    truth = head.see(faces)
+    points = (ray_grid(head.eye(0).lens) * truth.depth[..., None])[truth.owners > 0]
+    (tracked,) = Tracker().process(head.frame(faces, 0)).objects
+    offset = np.linalg.norm(tracked.position - points.mean(axis=0))
+    return [offset, *np.abs(tracked.size - np.ptp(points, axis=0))][: 3 + head.has_depth]
 
 
 def middlebury_errors(scene: str) -> np.ndarray:

@@ -1,13 +1,15 @@
 from dataclasses import replace
+from itertools import product
 
 import cv2
 import numpy as np
 import pytest
 
 from benchmarks import data
-from benchmarks.tracker import book_iou, middlebury_errors, simulated_errors
+from benchmarks.tracker import book_iou, middlebury_errors, scene_errors, simulated_errors
 from icub_recognition.settings import TrackerSettings
 from icub_recognition.sources import open_source
+from icub_recognition.sources.props import OBJECT_NAMES
 from icub_recognition.sources.rendering import turn
 from icub_recognition.sources.simulator import Head, holding, laid_table, showing
 from icub_recognition.tracking.tracker import Tracker
@@ -106,6 +108,15 @@ def test_rgbd_is_right_to_a_centimetre_at_a_metre():
 
 def test_calibrated_stereo_is_right_to_five_percent_of_the_distance():
     assert np.percentile(simulated_errors(Head(), 0.6, poses=40), 90, axis=0).max() < 0.05 * 0.6
+
+
+@pytest.mark.parametrize(
+    ("head", "distance", "bar"), [(Head(has_depth=True), 1.0, 0.01), (Head(), 0.6, 0.03)]
+)
+def test_every_object_is_within_the_bar_in_three_plain_poses(head, distance, bar):
+    for name, angle in product(OBJECT_NAMES, (0.5, 2.2, 3.9)):
+        faces = holding(name, turn(0.4, angle, angle / 9), np.array([0.12, 0.03, distance]))
+        assert max(scene_errors(head, faces)[:3]) < bar
 
 
 def test_stereo_gives_no_size_in_depth():
