@@ -131,9 +131,8 @@ class View:
     def pack(self) -> "PackedView":
         options = [cv2.IMWRITE_JPEG_QUALITY, 95, cv2.IMWRITE_JPEG_SAMPLING_FACTOR]
         options.append(cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
-        jpeg = cv2.imencode(".jpg", cv2.cvtColor(self.image, cv2.COLOR_RGB2BGR), options)[1]
-        mask = b"" if self.mask is None else cv2.imencode(".png", self.mask)[1].tobytes()
-        return PackedView(jpeg.tobytes(), mask, self.box)
+        mask = b"" if self.mask is None else to_png(self.mask)
+        return PackedView(to_jpeg(self.image, *options), mask, self.box)
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,6 +182,14 @@ def colour_histogram(image: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_IMAGE_PIXELS:
         raise InputError(f"An image of {width}×{height} is {_TOO_LARGE}.")
+
+
+def to_jpeg(rgb: np.ndarray, *options: int) -> bytes:
+    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+
+
+def to_png(grey: np.ndarray) -> bytes:
+    return cv2.imencode(".png", grey)[1].tobytes()
 
 
 def decode_picture(data: bytes | memoryview, flags: int) -> np.ndarray:

@@ -7,9 +7,8 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-import cv2
-
 from icub_recognition.evaluation.scoring import Mistake
+from icub_recognition.views import to_jpeg
 
 _STYLE = """
 body { max-width: 1040px; margin: 24px auto; padding: 0 16px; font: 15px/1.45 system-ui, sans-serif; }
@@ -92,7 +91,6 @@ def _confusion(entries: list[dict[str, Any]]) -> str:
 
 
 def _figure(mistake: Mistake) -> str:
-    jpeg = cv2.imencode(".jpg", cv2.cvtColor(mistake.picture, cv2.COLOR_RGB2BGR))[1]
     caption = escape(f"At {mistake.time:.2f} s, shown: {', '.join(mistake.expected)}")
-    source = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+    source = f"data:image/jpeg;base64,{base64.b64encode(to_jpeg(mistake.picture)).decode()}"
     return f'<figure><img alt="" src="{source}"><figcaption>{caption}</figcaption></figure>'

@@ -10,7 +10,6 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-import cv2
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
@@ -23,7 +22,7 @@ from icub_recognition.nodes.base import ERROR, OK, BaseNode, OnDemand, Status
 from icub_recognition.nodes.service_clients import ServiceClients
 from icub_recognition.nodes.take_watch import TakeWatch
 from icub_recognition.settings import ConsoleSettings
-from icub_recognition.views import Box
+from icub_recognition.views import Box, to_jpeg
 
 _STALE = 3.0  # seconds
 
@@ -115,10 +114,8 @@ class ConsoleNode(BaseNode):
         self._watched = time.monotonic()
         self._new_picture.wait(1)
         self._new_picture.clear()
-        if not (image := self._fresh("picture")):
-            return None
-        pixels = cv2.cvtColor(decode_colour(image), cv2.COLOR_RGB2BGR)
-        return cv2.imencode(".jpg", pixels)[1].tobytes()
+        image = self._fresh("picture")
+        return to_jpeg(decode_colour(image)) if image else None
 
     def _state(self, after: int) -> dict[str, Any]:
         answers, take = self._fresh("answers"), self._take.running

@@ -11,7 +11,7 @@ from icub_recognition.errors import TeachingError
 from icub_recognition.labels import label_key
 from icub_recognition.nodes.base import BaseNode
 from icub_recognition.nodes.service_clients import ServiceClients
-from icub_recognition.nodes.take_runner import TakeRunner, Watcher, to_announcement
+from icub_recognition.nodes.take_runner import TakeRunner, Watcher
 from icub_recognition.settings import AcquisitionSettings
 from icub_recognition.teaching.dialogue import Action, Dialogue, Seen
 from icub_recognition.teaching.routine import STEPS
@@ -33,7 +33,7 @@ class Conversation:
         self._node, self._runner, self._memory, self._recent = node, runner, memory, recent
         self._dialogue = Dialogue(self)
         self._answers = msg.RecognizedObjects(), 0.0
-        self._last_lesson: tuple[Take, float] | None = None
+        self._last_lesson: tuple[Take, msg.Take, float] | None = None
         self._routine: object | None = None
         self._replies = node.create_publisher(String, "teacher/reply", 10)
         runner.on_learnt = self._note_lesson
@@ -110,15 +110,15 @@ class Conversation:
     def _on_answers(self, answers: msg.RecognizedObjects) -> None:
         self._answers = answers, time.monotonic()
 
-    def _note_lesson(self, take: Take) -> None:
-        self._last_lesson = take, time.monotonic()
-        take_back = partial(self._runner.take_back, to_announcement(take))  # holds no pictures
+    def _note_lesson(self, take: Take, announced: msg.Take) -> None:
+        self._last_lesson = take, announced, time.monotonic()
+        take_back = partial(self._runner.take_back, announced)  # holds no pictures
         self._dialogue.note_take(take.request.label, take_back)
 
     async def _correct(self, take: Take) -> None:
         """A track is one object, so a name that it was given moments ago was a slip."""
         self.stop()
-        slip, when = self._last_lesson or (take, 0.0)
+        slip, announced, when = self._last_lesson or (take, msg.Take(), 0.0)
         is_slip = (
             time.monotonic() - when < _SLIP
             and slip.track_id == take.track_id
@@ -128,7 +128,7 @@ class Conversation:
         if is_slip:
             take.views += slip.views
             await self._runner.commit(take)
-            await self._runner.take_back(to_announcement(slip))
+            await self._runner.take_back(announced)
             self.say(take.summary(resembles="") + f" I took back the name {slip.request.label}.")
         else:
             self.say((await self._runner.commit(take)).message)

@@ -28,7 +28,7 @@ class Learnt:
 class TakeRunner:
     def __init__(self, node: BaseNode, memory: ServiceClients) -> None:
         self._node, self._memory = node, memory
-        self.on_learnt: Callable[[Take], None] = lambda _: None
+        self.on_learnt: Callable[[Take, msg.Take], None] = lambda *_: None
         self.take: Take | None = None  # while it gathers views
         self._committing: Take | None = None
         self._progress = node.create_publisher(msg.TakeProgress, "teacher/progress", 10)
@@ -96,8 +96,9 @@ class TakeRunner:
             take_id=take.id, label=request.label, category=request.category,
             views=list(map(messages.to_packed, take.views)), commit=True, recording=recording,
         )  # fmt: skip
-        self.on_learnt(take)
-        self._takes.publish(to_announcement(take))
+        announced = _to_announcement(take)
+        self.on_learnt(take, announced)
+        self._takes.publish(announced)
         return Learnt(take, take.summary(response.resembles))
 
     async def take_back(self, announced: msg.Take) -> None:
@@ -125,7 +126,7 @@ class TakeRunner:
         return await self.commit(take, recording)
 
 
-def to_announcement(take: Take) -> msg.Take:
+def _to_announcement(take: Take) -> msg.Take:
     return msg.Take(
         id=take.id, label=take.request.label, category=take.request.category,
         track_id=take.track_id, box=messages.to_roi(take.first_box), views=len(take.views),

@@ -8,14 +8,13 @@ from datetime import date
 from itertools import count
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from icub_recognition.camera.calibration_files import write_calibration
 from icub_recognition.camera.frame import SECOND, Frame
 from icub_recognition.labels import label_key
 from icub_recognition.sources.folders import INDEX
-from icub_recognition.views import Box
+from icub_recognition.views import Box, to_jpeg, to_png
 
 LABEL_FILE, CATEGORY_FILE = "label.txt", "category.txt"  # in the object's folder
 _DRAFT = ".take-"
@@ -39,10 +38,10 @@ class Recording:
         number = len(self._frames)
         for side, image in (("left", frame.image), ("right", frame.right)):
             if image is not None:
-                self._save(f"{side}/{number}.jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR))
+                self._save(f"{side}/{number}.jpg", to_jpeg(image))
         if frame.depth is not None:
             millimetres = np.where(frame.depth < 65.5, np.round(frame.depth * 1000), 0)
-            self._save(f"depth/{number}.png", millimetres.astype(np.uint16))
+            self._save(f"depth/{number}.png", to_png(millimetres.astype(np.uint16)))
         for side, lens in (("left", frame.calibration), ("right", frame.right_calibration)):
             if lens and not (self._draft / f"{side}.yaml").exists():
                 write_calibration(self._draft / f"{side}.yaml", lens)
@@ -75,10 +74,10 @@ class Recording:
     def discard(self) -> None:
         shutil.rmtree(self._draft, ignore_errors=True)
 
-    def _save(self, name: str, pixels: np.ndarray) -> None:
+    def _save(self, name: str, data: bytes) -> None:
         file = self._draft / name
         file.parent.mkdir(exist_ok=True)
-        file.write_bytes(cv2.imencode(file.suffix, pixels)[1].tobytes())
+        file.write_bytes(data)
 
     def _object_folder(self, label: str, category: str) -> Path:
         for file in self._root.glob(f"*/*/{LABEL_FILE}"):
