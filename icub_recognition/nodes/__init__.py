@@ -3,6 +3,7 @@
 import importlib
 import os
 import signal
+import sys
 
 from icub_recognition import use_one_thread_per_task
 from icub_recognition.files import config_folder
@@ -14,6 +15,12 @@ def prepare_process() -> None:
     if "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
         profile = str(config_folder() / "fastdds.xml")
         os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", profile)
+
+
+def module_command(module: str) -> list[str]:
+    """`python -m` without the working folder, whose files would hide ours; `-P` needs 3.11."""
+    run = f"import runpy; runpy.run_module({module!r}, run_name='__main__')"
+    return [sys.executable, "-c", f"import sys; sys.path[:] = filter(None, sys.path); {run}"]
 
 
 def main(name: str) -> int:

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from itertools import dropwhile
 from multiprocessing import Pipe
 from typing import Any
 
@@ -11,7 +12,7 @@ from icub_recognition.action import Teach
 from icub_recognition.camera.frame import from_time
 from icub_recognition.errors import Error
 from icub_recognition.labels import clean_category, clean_label
-from icub_recognition.nodes import messages
+from icub_recognition.nodes import messages, module_command
 from icub_recognition.nodes.base import OK, WARN, BaseNode, Status
 from icub_recognition.nodes.conversation import Conversation
 from icub_recognition.nodes.service_clients import ServiceClients
@@ -28,9 +29,10 @@ class AcquisitionNode(BaseNode):
         self.create_subscription(msg.TrackedObjects, "tracked_objects", self._on_objects, 10)
         self._cancelled = 0  # the number of a call
         self._line, theirs = Pipe()
+        ros_arguments = dropwhile(lambda word: word != "--ros-args", sys.argv)
         with theirs:
             self._desk = subprocess.Popen(
-                [sys.executable, "-m", f"{__package__}.desk", *sys.argv[1:]],
+                [*module_command(f"{__package__}.desk"), *ros_arguments],
                 stdin=theirs.fileno(), start_new_session=True,  # out of reach of Ctrl-C while it loads
             )  # fmt: skip
         self.every(0.05, self._read_calls)

@@ -4,11 +4,11 @@ import ctypes
 import logging
 import signal
 import subprocess
-import sys
 import time
 from typing import Any
 
 from icub_recognition.errors import Error
+from icub_recognition.nodes import module_command
 from icub_recognition.nodes.graph import USER_ERROR, describe_nodes
 
 _PR_SET_PDEATHSIG = 1
@@ -50,7 +50,7 @@ class Launcher:
                 self._start(name)
 
     def _start(self, name: str) -> None:
-        command = [sys.executable, "-m", __package__, name, "--ros-args", *self._nodes[name]]
+        command = [*module_command(__package__), name, "--ros-args", *self._nodes[name]]
         prctl = ctypes.CDLL(None).prctl
         self.processes[name] = subprocess.Popen(
             command, stdout=self._output, stderr=self._output,

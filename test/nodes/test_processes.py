@@ -61,6 +61,14 @@ def test_a_misspelt_parameter_given_to_a_node_is_refused_by_name():
     assert "Did you mean 'min_range'" in done.stderr
 
 
+def test_the_files_of_the_working_folder_are_not_imported(tmp_path, monkeypatch):
+    (tmp_path / "icub_recognition").mkdir()  # as in ~/.ros, and beside a checkout
+    (tmp_path / "rclpy.py").write_text("raise SystemExit(2)")
+    monkeypatch.chdir(tmp_path)
+    with running(nodes="acquisition") as system:
+        assert "empty" in system.client.call(LearnObject, "learn_object").message
+
+
 def test_a_second_robot_on_the_same_memory_is_turned_away(tmp_path, capsys):
     memory = tmp_path / "a: 1.5 #é.db"
     with (
