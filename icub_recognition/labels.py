@@ -33,3 +33,7 @@ def clean_category(text: str | None) -> str:
 def label_key(label: str) -> str:
     """Equal for the spellings that mean one object."""
     return " ".join(unicodedata.normalize("NFKC", label).casefold().replace("’", "'").split())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

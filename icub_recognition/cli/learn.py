@@ -5,7 +5,7 @@ from pathlib import Path
 
 from icub_recognition.cli import options
 from icub_recognition.errors import InputError
-from icub_recognition.labels import clean_label
+from icub_recognition.labels import clean_label, counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,4 +35,5 @@ def run(arguments: Namespace) -> None:
     ):
         for label, files in lessons:
             progress.update(recognizer.learn(label, map(read_rgb, files), arguments.category))
-    print(f"Learnt {len(lessons)} objects from {len(everything)} pictures, into {memory}.")
+    objects, pictures = counted(len(lessons), "object"), counted(len(everything), "picture")
+    print(f"Learnt {objects} from {pictures}, into {memory}.")

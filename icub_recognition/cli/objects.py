@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from icub_recognition.cli import options
+from icub_recognition.labels import counted
 
 _VERBS = {
     "list": ("list the objects, with their categories and view counts", []),
@@ -59,7 +60,9 @@ def run(arguments: Namespace) -> None:
                     print(f"Not erased: the recording {recording}")
             case "export":
                 count = export_objects(store, Path(arguments.file), arguments.labels)
-                print(f"Wrote {count} views to {arguments.file}.")
+                print(f"Wrote {counted(count, 'view')} to {arguments.file}.")
             case "import":
                 count = import_objects(store, Path(arguments.file))
-                print(f"Added {count} views to {memory}; they are learnt at the next start.")
+                print(
+                    f"Added {counted(count, 'view')} to {memory}; they are learnt at the next start."
+                )

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from icub_recognition import msg
 from icub_recognition.camera.frame import SECOND, from_time
 from icub_recognition.files import default_memory
+from icub_recognition.labels import counted
 from icub_recognition.nodes import messages
 from icub_recognition.nodes.base import ERROR, OK, WARN, BaseNode, Status
 from icub_recognition.nodes.displays import Displays
@@ -43,8 +44,9 @@ class RecognitionNode(BaseNode):
         self._worker = NewestOnly(self._process)
         self.create_subscription(msg.TrackedObjects, "tracked_objects", self._worker.submit, 5)
         self._memory = MemoryServices(self, self._recognizer)
+        known = counted(len(self._recognizer.labels), "object")
         self.get_logger().info(
-            f"Ready: {len(self._recognizer.labels)} objects in {self._where}. To teach, show an "
+            f"Ready: {known} in {self._where}. To teach, show an "
             f"object and run: ros2 service call {self.resolve_service_name('learn_object')} "
             'icub_recognition/srv/LearnObject "{label: mug}"'
         )

@@ -10,6 +10,7 @@ import numpy as np
 
 from icub_recognition.camera.frame import time_jumped
 from icub_recognition.errors import InputError
+from icub_recognition.labels import counted
 from icub_recognition.views import SAME_COLOURS, Box, PackedView, TrackedObject
 
 MAX_DURATION = 300.0  # seconds
@@ -107,7 +108,7 @@ class Take:
         count, label = len(self.views), self.request.label
         if not label:
             return "I will pay no attention to it."
-        text = f"I learnt {label} from {count} view{'s' * (count != 1)}."
+        text = f"I learnt {label} from {counted(count, 'view')}."
         if count < FEW_VIEWS:
             text += " With so few, please show it again and turn it round."
         return text + (f" It looks a lot like {resembles}." if resembles else "")
