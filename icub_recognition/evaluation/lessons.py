@@ -4,13 +4,14 @@ import logging
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from icub_recognition.camera.frame import SECOND, Frame, from_time
 from icub_recognition.errors import InputError
 from icub_recognition.evaluation.replay import timed
 from icub_recognition.evaluation.spans import Span
-from icub_recognition.labels import BACKGROUND, clean_category, clean_label
+from icub_recognition.labels import BACKGROUND, clean_category, clean_label, counted
 from icub_recognition.recognition import Recognizer
 from icub_recognition.teaching.takes import Take, TakeRequest
 from icub_recognition.tracking.tracker import Tracker
@@ -46,7 +47,7 @@ class Lesson:
                 f"No object was found in any frame of {label!r}, so it was not learnt."
             )
         # A track that is over in a moment was a slip of the tracker, not a showing.
-        least = min(max(self._frames.values()) / 10, 10)
+        least = min(max(self._frames.values(), default=0) / 10, 10)
         views = [
             v for n, take in self._takes.items() if self._frames[n] >= least for v in take.views
         ]
@@ -60,7 +61,7 @@ class RecordedLesson(Lesson):
 
     def __init__(self, take: Any) -> None:
         super().__init__(take.label and clean_label(take.label), take.category)
-        self.id, self._track_id = take.id, 0
+        self.id = take.id
         self._box = Box.from_roi(take.box)
         self._start, self._end = from_time(take.start), from_time(take.end)
 
@@ -68,9 +69,11 @@ class RecordedLesson(Lesson):
         return self._start <= stamp <= self._end
 
     def watch(self, stamp: int, objects: Sequence[TrackedObject]) -> None:
-        if objects and not self._track_id:
-            self._track_id = max(objects, key=lambda tracked: tracked.box.iou(self._box)).track_id
-        super().watch(stamp, [tracked for tracked in objects if tracked.track_id == self._track_id])
+        if objects and not self._takes:
+            first = max(objects, key=lambda tracked: tracked.box.iou(self._box)).track_id
+            self._takes[first] = Take(replace(self.request, track_id=first), stamp / SECOND)
+        for take in self._takes.values():  # which finds its object after a gap, as it did live
+            take.offer(stamp, objects, stamp / SECOND)
 
 
 def give_lessons(
@@ -85,4 +88,4 @@ def give_lessons(
         name = (
             "the background" if lesson.request.label == BACKGROUND else repr(lesson.request.label)
         )
-        _log.info("Learnt %d views of %s.", lesson.teach(recognizer), name)
+        _log.info("Learnt %s of %s.", counted(lesson.teach(recognizer), "view"), name)

@@ -77,6 +77,16 @@ def test_a_bag_is_taught_from_the_takes_that_were_kept_and_once(cli, tmp_path):
     assert listed == cli("objects", "list", *memory)
 
 
+def test_a_take_in_a_bag_goes_on_after_the_camera_stalled(cli, tmp_path):
+    before, after = [*moments(["red book"])][:1], [*moments(["red book"] * 2, first=50)]
+    take = Take(id="one", label="book", box=to_roi(true_box("red book")))
+    take.start, take.end = to_time(START), to_time(after[-1][0])
+    bag = write_bag(tmp_path / "bag", [*before, *after, (2 * START, {"teacher/takes": take})])
+    cli("replay", bag, "--takes", "--memory", tmp_path / "objects.db")
+    with Recognizer(tmp_path / "objects.db") as recognizer:
+        assert len(recognizer.views("book")) > 3
+
+
 @pytest.mark.parametrize("storage", ["MCAP", "SQLITE3"])
 @pytest.mark.parametrize("form", ["split", "file zstd", "message zstd", "cut off", "cut-off zstd"])
 def test_bags_in_any_state_replay_as_far_as_they_hold_data(cli, tmp_path, storage, form):
