@@ -7,7 +7,6 @@ from random import Random
 
 from icub_recognition.cli import options
 from icub_recognition.errors import InputError
-from icub_recognition.files import cache_folder
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,13 +35,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--seed", type=int, default=0)
     add(
-        "--cache",
-        type=Path,
-        default=cache_folder() / "experiments",
-        metavar="DIR",
-        help="of features and trials",
-    )
-    add(
         "--scheduler",
         metavar="ADDRESS",
         help="a Dask scheduler, whose workers see --data and --cache",
@@ -65,6 +57,7 @@ def run(arguments: Namespace) -> None:
         raise InputError(f"There is no experiment {name!r}; there are {', '.join(EXPERIMENTS)}.")
     if not arguments.data or arguments.trials < 1:
         raise InputError("An experiment needs --data DIR, and at least one trial.")
+    setup = options.given_setup(arguments)
     experiment, data = EXPERIMENTS[name], load_data(arguments.data.absolute())
     trials = list(experiment.trials(data, arguments.trials, Random(arguments.seed)))
     arguments.output.mkdir(parents=True, exist_ok=True)
@@ -79,6 +72,7 @@ def run(arguments: Namespace) -> None:
             not arguments.random_weights,
             arguments.epochs,
             arguments.cache.absolute(),
+            setup,
         )
         points = plots.summarise(
             outcome for method, own in plan for outcome in runner.run(method, own)

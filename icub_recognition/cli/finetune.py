@@ -6,7 +6,6 @@ from random import Random
 
 from icub_recognition.cli import options
 from icub_recognition.errors import InputError
-from icub_recognition.files import cache_folder
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,7 +25,7 @@ def run(arguments: Namespace) -> None:
     from icub_recognition.evaluation.methods import Product
     from icub_recognition.evaluation.runner import Runner, Trial, open_executor
 
-    output = arguments.output
+    output, setup = arguments.output, options.given_setup(arguments)
     if output.exists() or not output.parent.is_dir():
         raise InputError(
             f"--output must be a new file in a folder that exists, which {output} is not."
@@ -38,13 +37,16 @@ def run(arguments: Namespace) -> None:
     else:
         taught, test = splits.own_split(samples)
         train, validation = splits.with_validation(taught, Random(0))
-    device = options.given_settings(arguments).get("device", "auto")
-    choices = not arguments.random_weights, arguments.epochs, device
-    finetune(Tuning(arguments.network, arguments.strategy, by, train, validation, *choices), output)
+    choices = not arguments.random_weights, arguments.epochs
+    tuning = Tuning(setup, arguments.network, arguments.strategy, by, train, validation, *choices)
+    finetune(tuning, output)
 
     print(f"Wrote {output}; use it with network:={output}. On {len(test)} held-out pictures:")
     with open_executor(None) as executor:
-        runner = Runner(data, cache_folder() / "experiments", executor)
-        for method in (Product(output, "fine-tuned"), Product(name="default networks")):
+        runner = Runner(data, arguments.cache, executor)
+        for method in (
+            Product(setup, output, "fine-tuned"),
+            Product(setup, name="default networks"),
+        ):
             (outcome,) = runner.run(method, [Trial(0, by, train, validation, {"": test})])
             print(f"  {method.name}: {outcome.accuracy:.1%}")

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from icub_recognition.errors import InputError
-from icub_recognition.files import default_memory
+from icub_recognition.files import cache_folder, default_memory
 from icub_recognition.settings import RecognitionSettings, declared, resolve_settings, select
 
 if TYPE_CHECKING:
+    from icub_recognition.evaluation.methods import Setup
     from icub_recognition.recognition import Recognizer
 
 NETWORKS = "alexnet, googlenet, vgg16, resnet50, mobilenetv3, timm/NAME or torchvision/NAME"
@@ -24,6 +25,11 @@ def add_training(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--random-weights", action="store_true", help="where the real ones cannot be had"
     )
+    parser.add_argument(
+        "--cache", type=Path, default=cache_folder() / "experiments", metavar="DIR",
+        help="of features and trials",
+    )  # fmt: skip
+    parser.epilog = "The settings models:=FOLDER and device:=auto|cpu|cuda apply."
 
 
 def add_settings(parser: ArgumentParser, *groups: type) -> None:
@@ -38,6 +44,14 @@ def add_settings(parser: ArgumentParser, *groups: type) -> None:
 def given_settings(arguments: Namespace) -> dict[str, Any]:
     values = resolve_settings(dict(word.split(":=", 1) for word in arguments.assignments))
     return values | ({"memory": arguments.memory} if getattr(arguments, "memory", None) else {})
+
+
+def given_setup(arguments: Namespace) -> "Setup":
+    from icub_recognition.evaluation.methods import Setup
+
+    settings = select(RecognitionSettings, given_settings(arguments))
+    models = Path(settings.models).expanduser().absolute() if settings.models else None
+    return Setup(models, settings.device)
 
 
 def memory_file(values: dict[str, Any], must_exist: bool = False) -> Path:

@@ -15,9 +15,11 @@ from tqdm import tqdm
 
 from icub_recognition.errors import InputError
 from icub_recognition.evaluation.datasets import Sample, grouped
+from icub_recognition.evaluation.methods import Setup
 from icub_recognition.recognition.backbones import Backbone, TunedNetwork
 from icub_recognition.recognition.classifier import calibrate_familiar
 from icub_recognition.recognition.features import load_extractor
+from icub_recognition.recognition.runtime import torch_device
 from icub_recognition.recognition.specs import NetworkFile
 from icub_recognition.views import View, resize
 
@@ -45,6 +47,7 @@ PROTOCOLS = {
 
 @dataclass(frozen=True)
 class Tuning:
+    setup: Setup
     network: str
     strategy: str
     by: str  # "instance" or "category"
@@ -52,7 +55,6 @@ class Tuning:
     validation: list[Sample]
     pretrained: bool = True
     epochs: int | None = None
-    device: str = "auto"
 
     @property
     def digest(self) -> str:
@@ -109,12 +111,9 @@ class _Trainer:
         self._classes = {name: index for index, name in enumerate(grouped(tuning.train, tuning.by))}
         if len(self._classes) < 2:
             raise InputError("Fine-tuning needs at least two classes.")
-        has_cuda = torch.cuda.is_available()
-        if tuning.device == "cuda" and not has_cuda:
-            raise InputError("device is cuda, but torch finds no CUDA device.")
-        self.device = "cuda" if has_cuda and tuning.device != "cpu" else "cpu"
+        self.device = torch_device(tuning.setup.device)
         torch.manual_seed(0)
-        self.net = Backbone(tuning.network, tuning.pretrained)
+        self.net = Backbone(tuning.network, tuning.pretrained, tuning.setup.models)
         self._protocol = PROTOCOLS[bool(self.net.hidden_layers()), tuning.strategy]
         self.epochs = self._protocol.epochs if tuning.epochs is None else tuning.epochs
         groups = self._prepare_layers()
@@ -166,7 +165,7 @@ class _Trainer:
         network.centre.copy_(centre)
         draft = output.with_name(f".{output.name}.uncalibrated")
         network.save(draft, NetworkFile(self._tuning.network, 0))
-        extractor = load_extractor(None, self._tuning.device, draft)
+        extractor = load_extractor(*self._tuning.setup, draft)
 
         def rows(samples: list[Sample]) -> dict[str, np.ndarray]:
             groups = grouped(samples, self._tuning.by).items()

@@ -16,6 +16,7 @@ from icub_recognition.recognition.classifier import Classifier, TaughtViews
 from icub_recognition.recognition.features import DETAIL_COLUMNS, SHAPE_COLUMNS, load_extractor
 from icub_recognition.recognition.learner import DETAIL_RIDGE
 from icub_recognition.recognition.rlsc import OnlineRLSC
+from icub_recognition.recognition.runtime import torch_device
 from icub_recognition.recognition.specs import RECIPE
 from icub_recognition.views import View, resize
 
@@ -32,6 +33,13 @@ IMAGENET_CLASSES = {
 }  # fmt: skip
 
 
+class Setup(NamedTuple):
+    """The settings of these names."""
+
+    models: Path | None = None
+    device: str = "auto"
+
+
 class Examples(NamedTuple):
     rows: np.ndarray
     classes: np.ndarray  # indices into the class names
@@ -41,17 +49,19 @@ class Examples(NamedTuple):
 class Product:
     """This package's recogniser, by its best candidate for a single picture."""
 
+    setup: Setup
     network: Path | None = None
     name: str = "icub_recognition"
 
     @property
     def identity(self) -> str:
-        return f"{RECIPE} {self.network and (self.network, self.network.stat().st_mtime_ns)}"
+        network = self.network and (self.network, self.network.stat().st_mtime_ns)
+        return f"{RECIPE} {network} {self.setup.models}"
 
     def describe(self, pictures: Sequence[np.ndarray], taught: bool) -> np.ndarray:
         """A picture that is taught has its variants' rows after its own."""
         with _LOADING:
-            extractor = load_extractor(None, "auto", self.network)
+            extractor = load_extractor(*self.setup, self.network)
         views = [View.of(picture) for picture in pictures]
         if taught:
             return np.stack([extractor.variants(view.pack()).ravel() for view in views])
@@ -84,6 +94,7 @@ class Product:
 class PaperRecipe:
     """A network's features at the paper's layer, and kernel RLSC."""
 
+    setup: Setup
     name: str
     network: str  # a name, or the file that `finetune` wrote
     pretrained: bool = True
@@ -92,11 +103,12 @@ class PaperRecipe:
     @property
     def identity(self) -> str:
         file = Path(self.network)
-        return f"{self.network} {self.pretrained} {self.layer} {file.is_file() and file.stat().st_mtime_ns}"
+        changed = file.is_file() and file.stat().st_mtime_ns
+        return f"{self.network} {self.pretrained} {self.layer} {changed} {self.setup.models}"
 
     def describe(self, pictures: Sequence[np.ndarray], taught: bool) -> np.ndarray:
         with _LOADING:
-            run = _load_network(self.network, self.pretrained, self.layer)
+            run = _load_network(self.network, self.pretrained, self.layer, self.setup)
         crops = [
             cv2.getRectSubPix(resize(p, (256, 256)), (224, 224), (127.5, 127.5)) for p in pictures
         ]
@@ -127,7 +139,9 @@ Method = Product | PaperRecipe
 
 
 @lru_cache(maxsize=1)
-def _load_network(name: str, pretrained: bool, layer: str) -> Callable[[np.ndarray], np.ndarray]:
+def _load_network(
+    name: str, pretrained: bool, layer: str, setup: Setup
+) -> Callable[[np.ndarray], np.ndarray]:
     import torch
 
     from icub_recognition.recognition.backbones import Backbone, TunedNetwork
@@ -135,10 +149,14 @@ def _load_network(name: str, pretrained: bool, layer: str) -> Callable[[np.ndarr
     torch.manual_seed(0)
     torch.set_num_threads(1)  # tasks run side by side, and give the same numbers anywhere
     is_tuned = Path(name).is_file()
-    backbone = TunedNetwork.load(Path(name)).backbone if is_tuned else Backbone(name, pretrained)
+    backbone = (
+        TunedNetwork.load(Path(name)).backbone
+        if is_tuned
+        else Backbone(name, pretrained, setup.models)
+    )
     if layer == "features" and not is_tuned:
         backbone.stop_at_fc6()
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    device = torch_device(setup.device)
     network = torch.nn.Sequential(backbone, *[backbone.head] * (layer == "classes")).to(device)
 
     def run(pictures: np.ndarray) -> np.ndarray:

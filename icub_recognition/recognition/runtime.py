@@ -31,10 +31,8 @@ def load_runner(spec: Spec, models: Path | None, device: str) -> Runner:
     name = spec.model
     if weights := spec.file or (models and local_weights(name, models)):
         name += "-" + hashlib.sha1(weights.read_bytes()).hexdigest()[:10]
-    if device != "cpu" and _has_cuda():
+    if torch_device(device) == "cuda":
         return Runner(f"{name}-cuda-fp16", in_fixed_batches(_on_torch(spec, models, "cuda"), spec))
-    if device == "cuda":
-        raise ModelError("device is cuda, but torch finds no CUDA device.")
     if not (find_spec("onnxruntime") and find_spec("onnx")):
         return Runner(f"{name}-torch-fp32", _on_torch(spec, models, "cpu"))
     name += f"-onnx-{_precision(spec)}"
@@ -42,6 +40,15 @@ def load_runner(spec: Spec, models: Path | None, device: str) -> Runner:
     if not file.exists():
         _convert(spec, models, file)
     return Runner(name, _on_onnx(file, spec))
+
+
+def torch_device(device: str) -> str:
+    """What the setting comes to on this machine: "cuda" or "cpu"."""
+    if device != "cpu" and _has_cuda():
+        return "cuda"
+    if device == "cuda":
+        raise ModelError("device is cuda, but torch finds no CUDA device.")
+    return "cpu"
 
 
 def _has_cuda() -> bool:

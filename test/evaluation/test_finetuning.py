@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+import torch
 from safetensors.numpy import load_file
 
 from icub_recognition.evaluation import finetuning
 from icub_recognition.evaluation.datasets import load_data
-from icub_recognition.evaluation.methods import PaperRecipe
+from icub_recognition.evaluation.methods import PaperRecipe, Setup
 from icub_recognition.recognition import Recognizer
 from support import recognize, teach
 
@@ -21,16 +22,29 @@ from support import recognize, teach
 )
 def test_each_network_gives_the_papers_layer(network, size):
     picture = np.random.default_rng(0).integers(0, 256, (90, 120, 3), np.uint8)
-    assert PaperRecipe("", network, pretrained=False).describe([picture], False).shape == (1, size)
+    assert PaperRecipe(Setup(), "", network, pretrained=False).describe([picture], False).shape == (
+        1,
+        size,
+    )
 
 
-def test_a_fine_tuned_network_takes_over_a_memory(cli, world, tmp_path):
+def test_a_fine_tuned_network_takes_over_a_memory(cli, world, cache, tmp_path):
     with Recognizer(tmp_path / "objects.db") as recognizer:
         teach(recognizer, "red book")
         teach(recognizer, "blue can")
     network = tmp_path / "tuned.safetensors"
     said = cli(
-        "finetune", "--data", world, "--output", network, "--epochs", 1, "--task", "categorization"
+        "finetune",
+        "--data",
+        world,
+        "--output",
+        network,
+        "--epochs",
+        1,
+        "--task",
+        "categorization",
+        "--cache",
+        cache,
     )
     assert "fine-tuned: " in said
     assert "default networks: " in said
@@ -38,6 +52,15 @@ def test_a_fine_tuned_network_takes_over_a_memory(cli, world, tmp_path):
         assert [
             recognize(recognizer, name).label for name in ("red book", "blue can", "tea tin")
         ] == ["red book", "blue can", None]
+
+
+@pytest.mark.parametrize("command", ["finetune", "experiment identification"])
+def test_the_settings_of_the_networks_are_heeded(cli, world, tmp_path, command):
+    words = *command.split(), "--data", world, "--output", tmp_path / "new", "--cache", tmp_path
+    assert "safetensors is missing" in cli(*words, f"models:={tmp_path}", status=1)
+    assert "Did you mean 'device'" in cli(*words, "devise:=cpu", status=1)
+    if not torch.cuda.is_available():
+        assert "no CUDA device" in cli(*words, "device:=cuda", status=1)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +73,14 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(world, tmp_path, monkeypatch
     ]
     strategy = "adaptive" if network == "googlenet" else "conservative"
     tuning = finetuning.Tuning(
-        network, strategy, "instance", samples[::4], samples[1::8], network == "mobilenetv3", 2
+        Setup(),
+        network,
+        strategy,
+        "instance",
+        samples[::4],
+        samples[1::8],
+        network == "mobilenetv3",
+        2,
     )
     finetuning.finetune(tuning, tmp_path / "whole")
     epochs = []
