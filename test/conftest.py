@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import time
 
 import pytest
 
@@ -38,6 +41,22 @@ def cartons_memory(_cartons, tmp_path):
 def recognizer():
     with Recognizer() as empty:
         yield empty
+
+
+@pytest.fixture
+def microphone(tmp_path, monkeypatch):
+    """The default input of a private sound server, which hears whatever `paplay` plays."""
+    if not shutil.which("pulseaudio"):
+        pytest.skip("a virtual microphone needs pulseaudio, libasound2-plugins and libportaudio2")
+    socket = tmp_path / "pulse"
+    modules = "null-sink", f"native-protocol-unix auth-anonymous=1 socket={socket}"
+    command = ["pulseaudio", "-n", "--exit-idle-time=-1", *(f"-Lmodule-{one}" for one in modules)]
+    with subprocess.Popen(command, env={"HOME": tmp_path, "PATH": os.defpath}) as server:
+        while not socket.exists() and server.poll() is None:
+            time.sleep(0.1)
+        monkeypatch.setenv("PULSE_SERVER", f"unix:{socket}")
+        yield
+        server.terminate()
 
 
 @pytest.fixture

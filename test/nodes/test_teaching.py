@@ -1,3 +1,4 @@
+import subprocess
 import time
 
 import pytest
@@ -197,4 +198,22 @@ def test_teaching_by_voice(start_robot, tmp_path):
         heard = robot.client.listen(String, "teacher/heard")
         robot.show("juice box")
         robot.wait_for(lambda: len(heard) == 2, "two sentences", patience=600)
+        robot.hears("I learnt lemon")
+
+
+@pytest.mark.long
+def test_teaching_through_a_microphone(start_robot, microphone, tmp_path):
+    from benchmarks.voices import spoken
+
+    def speak(text):
+        pytest.importorskip("soundfile").write(tmp_path / "said.wav", spoken(text), 16_000)
+        subprocess.run(["paplay", tmp_path / "said.wav"], check=True)
+
+    with start_robot(speech=True, take_duration=1) as robot:
+        robot.show("juice box")
+        robot.wait_for(lambda: "Listening" in robot.system.log(), "speech", patience=600)
+        time.sleep(2)  # the server's silence comes in pieces of that length at first
+        speak("This is a lemon.")
+        robot.hears("Did you say lemon?")
+        speak("Yes.")
         robot.hears("I learnt lemon")
