@@ -7,8 +7,8 @@ import sys
 from benchmarks.data import DATA
 
 NAMES = (
-    "stream", "tracker", "live", "scale", "errors", "strangers", "backgrounds", "averaging", "speech",
-    "gpu",
+    "stream", "tracker", "live", "scale", "offline", "errors", "strangers", "backgrounds",
+    "averaging", "speech", "gpu",
 )  # fmt: skip
 
 if not DATA.is_dir():

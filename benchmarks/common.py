@@ -1,5 +1,7 @@
 """What the benchmarks share."""
 
+import subprocess
+import sys
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -88,6 +90,23 @@ def cpu_ms(work: Callable[[], object], count: int) -> float:
     start = time.process_time()
     work()
     return 1000 * (time.process_time() - start) / count
+
+
+def seconds(work: Callable, *arguments: object, **keywords: object) -> float:
+    began = time.monotonic()
+    work(*arguments, **keywords)
+    return time.monotonic() - began
+
+
+def command_seconds(*words: object, cwd: object = None) -> float:
+    line = [sys.executable, "-m", "icub_recognition.cli", *map(str, words)]
+    return seconds(subprocess.run, line, check=True, capture_output=True, cwd=cwd)
+
+
+def table(titles: list[str], columns: list[dict[str, float]]) -> None:
+    row(*titles)
+    for name in columns[0]:
+        row(name, *(column[name] for column in columns))
 
 
 def row(*cells: object) -> None:

@@ -2,11 +2,8 @@
 
 import re
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,12 +11,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 from playwright.sync_api import sync_playwright
+from rclpy.action import ActionClient
+from std_srvs.srv import SetBool
 
 from benchmarks import data
-from benchmarks.common import row
+from benchmarks.common import command_seconds, seconds, table
 from benchmarks.live import back_and_forth
-from benchmarks.system import running
+from benchmarks.system import System, running
 from icub_recognition import srv
+from icub_recognition.action import Teach
 from icub_recognition.memory.cache import FeatureCache, Key
 from icub_recognition.msg import RecognizedObjects
 from icub_recognition.recognition import Recognizer
@@ -52,12 +52,6 @@ def fill(memory: Path, count: int) -> None:
             )
 
 
-def seconds(work: Callable, *arguments: object, **keywords: object) -> float:
-    began = time.monotonic()
-    work(*arguments, **keywords)
-    return time.monotonic() - began
-
-
 def peak_megabytes(pid: int, field: str = "VmHWM") -> int:
     return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) // 1024
 
@@ -69,20 +63,9 @@ def run() -> None:
             fill(memory := Path(folder, "objects.db"), count)
             size = {"file (MB)": memory.stat().st_size // 10**6}
             figures.append(_python(memory) | _nodes(memory) | _commands(memory) | size)
-    _table(["seconds, unless said", "1 object", "100", "1,000"], figures)
+    table(["seconds, unless said", "1 object", "100", "1,000"], figures)
     sizes = (640, 480), (2000, 1500), (8000, 6000)
-    _table(["seconds", *(f"{w}×{h}" for w, h in sizes)], list(map(_pictures, sizes)))
-
-
-def _table(titles: list[str], columns: list[dict[str, float]]) -> None:
-    row(*titles)
-    for name in columns[0]:
-        row(name, *(column[name] for column in columns))
-
-
-def _command(*words: object) -> float:
-    line = [sys.executable, "-m", "icub_recognition.cli", *map(str, words)]
-    return seconds(subprocess.run, line, check=True, capture_output=True)
+    table(["seconds", *(f"{w}×{h}" for w, h in sizes)], list(map(_pictures, sizes)))
 
 
 def _python(memory: Path) -> dict[str, float]:
@@ -94,28 +77,37 @@ def _python(memory: Path) -> dict[str, float]:
             "recognize": min(seconds(recognizer.recognize, image) for image in images),
             "learn, 10 images": seconds(recognizer.learn, "new", images),
             "views": seconds(recognizer.views, "new"),
-            "forget": seconds(recognizer.forget, "new"),
+            "rename": seconds(recognizer.rename, "new", "newer"),
+            "forget": seconds(recognizer.forget, "object 0"),
+            "restore": seconds(recognizer.restore, "object 0"),
         }
 
 
 def _commands(memory: Path) -> dict[str, float]:
     own, export = ("--memory", memory), memory.with_suffix(".zip")
     picture, other = data.eth_views()[0].path, ("--memory", memory.with_stem("other"))
+    video, labels = memory.with_suffix(".mp4"), memory.with_suffix(".csv")
+    labels.write_text("start,end,label,teach\n0,10,book,yes\n10,40,book,\n")
     (lesson := memory.parent / "pictures/mug").mkdir(parents=True)
     for view in data.eth_views()[:10]:
         shutil.copy(view.path, lesson)
     return {
-        "--help": _command("--help"),
-        "objects list": _command("objects", "list", *own),
-        "recognize IMAGE": _command("recognize", picture, *own),
-        "learn, 10 pictures": _command("learn", lesson.parent, *own),
-        "replay, 200 pairs": _command("replay", data.BOOK, *own),
-        "objects rename": _command("objects", "rename", "mug", "cup", *own),
-        "objects forget": _command("objects", "forget", "cup", *own),
-        "objects export": _command("objects", "export", export, *own),
-        "objects import": _command("objects", "import", export, *other),
-        "objects purge": _command("objects", "purge", *own),
-        "recognize IMAGE, after a purge": _command("recognize", picture, *own),
+        "--help": command_seconds("--help"),
+        "objects list": command_seconds("objects", "list", *own),
+        "recognize IMAGE": command_seconds("recognize", picture, *own),
+        "learn, 10 pictures": command_seconds("learn", lesson.parent, *own),
+        "replay, 200 pairs": command_seconds("replay", data.BOOK, *own),
+        "replay --video": command_seconds("replay", data.BOOK, "--video", video, *own),
+        "replay --labels --report": command_seconds(
+            "replay", data.BOOK, "--labels", labels, "--report", memory.parent / "report", *own
+        ),
+        "objects rename": command_seconds("objects", "rename", "mug", "cup", *own),
+        "objects forget": command_seconds("objects", "forget", "cup", *own),
+        "objects restore": command_seconds("objects", "restore", "cup", *own),
+        "objects export": command_seconds("objects", "export", export, *own),
+        "objects import": command_seconds("objects", "import", export, *other),
+        "objects purge": command_seconds("objects", "purge", *own),
+        "recognize IMAGE, after a purge": command_seconds("recognize", picture, *own),
     }
 
 
@@ -135,14 +127,34 @@ def _nodes(memory: Path) -> dict[str, float]:
             "forget_object": service(srv.ForgetObject, "forget_object", label="a"),
             "restore_object": service(srv.RestoreObject, "restore_object", label="a"),
             "the page, with all its pictures": _page(system.console_port),
-            "doctor": _command("doctor", namespace),
-            "talk, one question": _command("talk", "what do you know?", namespace),
+            "doctor": command_seconds("doctor", namespace),
+            "talk, one question": command_seconds("talk", "what do you know?", namespace),
             "learn_object, after a take of 5 s": -5
             + service(srv.LearnObject, "learn_object", label="b", duration=5.0),
+            **_action(system),
+            "delete_views": service(srv.DeleteViews, "delete_views", view_id=1),
+            "enable": service(SetBool, "enable", data=False),
             "recognition's peak RAM (MB)": peak_megabytes(
                 system.launcher.processes["recognition"].pid
             ),
         }
+
+
+def _action(system: System) -> dict[str, float]:
+    action, wait_for = ActionClient(system.client.node, Teach, "teach"), system.client.wait_for
+    wait_for(action.server_is_ready, "the action")
+
+    def teach(duration: float, cancel: bool) -> None:
+        sent = action.send_goal_async(Teach.Goal(label="c", duration=duration))
+        goal = wait_for(sent.result, "the goal")
+        if cancel:
+            goal.cancel_goal_async()
+        wait_for(goal.get_result_async().result, "the result")
+
+    return {
+        "teach, cancelled at once": seconds(teach, 60.0, cancel=True),
+        "teach, after a take of 5 s": seconds(teach, 5.0, cancel=False) - 5,
+    }
 
 
 def _page(port: int) -> float:
