@@ -15,6 +15,7 @@ from icub_recognition.msg import RecognizedObjects
 from icub_recognition.srv import LearnObject
 
 RATE = 30
+_IN_FLIGHT = 6  # frames whose answers may be on their way
 
 
 def back_and_forth(frames: list[Frame]) -> Callable[[int], Frame]:
@@ -24,22 +25,24 @@ def back_and_forth(frames: list[Frame]) -> Callable[[int], Frame]:
 
 class Latencies:
     def __init__(self, system: System) -> None:
-        self._milliseconds: list[float] = []
+        self._sent = system.stamps
+        self._milliseconds: dict[int, float] = {}  # by stamp
         system.client.node.create_subscription(
             RecognizedObjects, "recognized_objects", self._add, 50
         )
         system.client.wait_for(lambda: self._milliseconds, "an answer")
 
     def during(self, work: Callable[[], object]) -> tuple[float, np.ndarray]:
-        """The share of the frames that were answered meanwhile, and their latencies."""
-        self._milliseconds, began = [], time.monotonic()
+        """The share of the frames sent meanwhile that were answered, and their latencies."""
+        first = len(self._sent)
         work()
-        return len(self._milliseconds) / (time.monotonic() - began) / RATE, np.array(
-            self._milliseconds
-        )
+        sent = self._sent[first:-_IN_FLIGHT]
+        times = [self._milliseconds[stamp] for stamp in sent if stamp in self._milliseconds]
+        return len(times) / len(sent), np.array(times)
 
     def _add(self, answers: RecognizedObjects) -> None:
-        self._milliseconds.append((time.time_ns() - from_time(answers.header.stamp)) / 1e6)
+        stamp = from_time(answers.header.stamp)
+        self._milliseconds[stamp] = (time.time_ns() - stamp) / 1e6
 
 
 def run() -> None:

@@ -8,7 +8,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from itertools import count
 from pathlib import Path
@@ -29,6 +29,7 @@ class System:
     launcher: Launcher
     client: Client
     log: Callable[[], str]
+    stamps: list[int] = field(default_factory=list)  # of the camera's frames
 
     @property
     def namespace(self) -> str:
@@ -55,7 +56,9 @@ class System:
         """Publishes frame_at(0), frame_at(1) and so on, stamped with the time unless told."""
 
         def publish(index: int) -> None:
-            self.client.publish_frame(frame_at(index), time.time_ns() if stamp is None else stamp)
+            frame = frame_at(index)
+            self.stamps.append(time.time_ns() if stamp is None else stamp)
+            self.client.publish_frame(frame, self.stamps[-1])
 
         return repeating(publish, rate)
 
