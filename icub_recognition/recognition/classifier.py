@@ -15,7 +15,7 @@ from icub_recognition.recognition.features import (
     KIND,
     SHAPE_COLUMNS,
 )
-from icub_recognition.recognition.rlsc import balanced_rlsc, predict
+from icub_recognition.recognition.rlsc import balanced_moments, balanced_rlsc, predict
 
 MAX_CANDIDATES = 5
 _LIFT = 0.1  # of objects with few views; more would let them take over those with many
@@ -40,15 +40,24 @@ class Answer:
 
 
 class TaughtViews:
-    """The features of each object's views, and the shape RLSC, which is refitted from them."""
+    """The features of each object's views, and the shape RLSC, which is solved from them."""
 
-    def __init__(self, groups: Sequence[np.ndarray]) -> None:
+    def __init__(self, groups: Sequence[np.ndarray], before: "TaughtViews | None" = None) -> None:
+        """The very same arrays that `before` had are not summed again."""
         self.groups = groups
+        self._moments: np.ndarray | float = 0.0
         if not groups:
             return
+        old = before.groups if before else []
+        self._moments = before._moments if before else 0.0
+        for these, others, sign in ((groups, old, 1), (old, groups, -1)):
+            shared = set(map(id, others))
+            changed = [rows[:, SHAPE_COLUMNS] for rows in these if id(rows) not in shared]
+            self._moments = self._moments + sign * balanced_moments(changed)
         self._shapes = np.vstack([rows[:, SHAPE_COLUMNS] for rows in groups], dtype=np.float32)
         self._starts = np.cumsum([0, *map(len, groups)])[:-1]
-        self._weights = balanced_rlsc(np.split(self._shapes, self._starts[1:]), _SHAPE_RIDGE)
+        shapes = np.split(self._shapes, self._starts[1:])
+        self._weights = balanced_rlsc(shapes, self._moments, _SHAPE_RIDGE)
 
     def shape_scores(self, shapes: np.ndarray) -> np.ndarray:
         # Squared, the shape speaks only when it is sure, and leaves look-alikes to the detail.

@@ -33,8 +33,7 @@ class Learner:
     def __init__(self, store: Store, extractor: Extractor) -> None:
         self._store, self._extractor = store, extractor
         self._cache = FeatureCache(store.database, extractor.name)
-        self._rows: dict[int, np.ndarray] = {}
-        self._owners: dict[int, int] = {}
+        self._groups: dict[tuple[int, ...], np.ndarray] = {}  # an object's views, and their rows
         self._views = TaughtViews([])
         self._rlsc = OnlineRLSC(DETAIL_COLUMNS.stop, DETAIL_RIDGE)
         self._learnt: dict[Key, int] = {}  # the object that each entry is learnt as
@@ -62,8 +61,7 @@ class Learner:
         self._fit(wanted)
         self._lacking_variants = [view for view in owners if Key(view, True) not in wanted]
 
-        if owners != self._owners:  # a rename, or new variants, leave the views as they are
-            self._views, self._owners = self._gather_views(owners), owners
+        self._gather_views(owners)
         order = list(dict.fromkeys(owners.values()))
         known = {entry.id: entry for entry in self._store.objects()}
         objects = [known.get(owner, KnownObject(owner, BACKGROUND, "", 0)) for owner in order]
@@ -119,17 +117,19 @@ class Learner:
             else values[None, DETAIL_COLUMNS]
         )
 
-    def _gather_views(self, owners: dict[int, int]) -> TaughtViews:
-        self._rows = {view: self._row_of(view) for view in owners}
-        groups = defaultdict(list)
+    def _gather_views(self, owners: dict[int, int]) -> None:
+        by_owner = defaultdict(list)
         for view, owner in owners.items():
-            groups[owner].append(self._rows[view])
-        return TaughtViews([np.array(group) for group in groups.values()])
+            by_owner[owner].append(view)
+        groups = list(map(tuple, by_owner.values()))
+        if groups != list(self._groups):  # a rename, or new variants, leave the views as they are
+            self._groups = {views: self._rows_of(views) for views in groups}
+            self._views = TaughtViews(list(self._groups.values()), self._views)
 
-    def _row_of(self, view: int) -> np.ndarray:
-        if view in self._rows:
-            return self._rows[view]
-        return np.frombuffer(self._cache.get(Key(view, False)), np.float16)
+    def _rows_of(self, views: tuple[int, ...]) -> np.ndarray:
+        if views in self._groups:
+            return self._groups[views]
+        return np.array([np.frombuffer(self._cache.get(Key(v, False)), np.float16) for v in views])
 
     def _describe_stored(self, missing: list[Key]) -> None:
         """After a change of network, or an import. Each batch is saved, so it can be interrupted."""

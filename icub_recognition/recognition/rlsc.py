@@ -76,15 +76,24 @@ class OnlineRLSC:
         return arrays
 
 
-def balanced_rlsc(groups: Sequence[np.ndarray], ridge: float) -> np.ndarray:
+def balanced_moments(groups: Sequence[np.ndarray]) -> np.ndarray | float:
+    """The sum of each class's XᵀX / n, so classes can be added to it and taken from it."""
+    if not groups:
+        return 0.0
+    counts = [len(group) for group in groups]
+    rows = np.vstack(groups, dtype=float)
+    rows /= np.sqrt(np.repeat(counts, counts))[:, None]
+    return rows.T @ rows
+
+
+def balanced_rlsc(
+    groups: Sequence[np.ndarray], moments: np.ndarray | float, ridge: float
+) -> np.ndarray:
     """Classes × (features + 1), for each class's rows. Each class counts alike, however many rows."""
     means = np.stack([group.mean(axis=0, dtype=float) for group in groups])
     centre = means.mean(axis=0)
-    counts = [len(group) for group in groups]
-    rows = np.vstack(groups, dtype=float)
-    rows -= centre
-    rows /= np.sqrt(np.repeat(counts, counts))[:, None]
-    weights = np.linalg.solve(rows.T @ rows + ridge * np.eye(len(centre)), (means - centre).T).T
+    gram = moments - len(groups) * np.outer(centre, centre) + ridge * np.eye(len(centre))
+    weights = np.linalg.solve(gram, (means - centre).T).T
     return np.c_[weights, -weights @ centre].astype(np.float32)
 
 
