@@ -35,7 +35,7 @@ class AcquisitionNode(BaseNode):
                 [*module_command(f"{__package__}.desk"), *ros_arguments],
                 stdin=theirs.fileno(), start_new_session=True,  # out of reach of Ctrl-C while it loads
             )  # fmt: skip
-        self.every(0.05, self._read_calls)
+        self.every(0.05, self._read_call)
 
     def close(self) -> None:
         self._line.close()
@@ -55,9 +55,9 @@ class AcquisitionNode(BaseNode):
         self._recent.add(stamp, objects, now)
         self._runner.offer(stamp, objects, now)
 
-    def _read_calls(self) -> None:
+    def _read_call(self) -> None:
         """If the desk has died this raises, and both are started again."""
-        while self._line.poll():
+        if self._line.poll():  # one at a time: rclpy would start several tasks last first
             number, call = self._line.recv()
             if call is None:
                 self._cancelled = number

@@ -77,6 +77,13 @@ def test_the_action_reports_progress_blocks_a_second_take_and_can_be_cancelled(r
     assert list(robot.known()) == ["can"]
 
 
+def test_of_two_calls_at_once_the_first_is_taught(robot):
+    robot.show("blue can")
+    first = robot.client.start_call(LearnObject, "learn_object", label="can", duration=1.0)
+    assert "already running" in robot.learn("other").message
+    assert robot.wait_for(first.result, "the take").success
+
+
 def test_an_object_swapped_in_during_a_take_is_not_learnt(robot):
     robot.show("blue can")
     progress = robot.client.listen(TakeProgress, "teacher/progress")
