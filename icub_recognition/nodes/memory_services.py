@@ -1,6 +1,7 @@
 """The recognition node's services. They run in turn on one thread, which learns when it is idle."""
 
 import queue
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -17,12 +18,14 @@ from icub_recognition.recognition import Recognizer
 
 _MOST_VIEWS_LISTED = 100
 _MOST_VIEWS_SENT = 1000
+_BETWEEN_VIEWS = 3.0  # seconds of silence, after which a take is not waited for
 
 
 class MemoryServices:
     def __init__(self, node: BaseNode, recognizer: Recognizer) -> None:
         self.problem = ""
         self._node, self._recognizer = node, recognizer
+        self._take_until = 0.0  # earlier takes' variants wait, or they would delay its commit
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         for kind, name, handle in (
             (srv.LearnViews, "learn_views", self._learn),
@@ -59,20 +62,30 @@ class MemoryServices:
 
     def _work(self) -> None:
         while True:
+            pause = self._take_until - time.monotonic()
+            if pause <= 0:
+                self._learn_variants()
             try:
-                while self._jobs.empty() and self._recognizer.learn_some_variants():
-                    self.problem = ""
-            except Error as error:
-                self.problem = str(error)
-                self._node.warn_once(self.problem)
-            if (job := self._jobs.get()) is None:
+                job = self._jobs.get(timeout=pause if pause > 0 else None)
+            except queue.Empty:
+                continue
+            if job is None:
                 return
             job()
+
+    def _learn_variants(self) -> None:
+        try:
+            while self._jobs.empty() and self._recognizer.learn_some_variants():
+                self.problem = ""
+        except Error as error:
+            self.problem = str(error)
+            self._node.warn_once(self.problem)
 
     def _learn(self, request: Any, response: Any) -> str:
         if len(request.views) > _MOST_VIEWS_SENT:
             raise InputError(f"A take may have {_MOST_VIEWS_SENT} views at most.")
         views = [messages.from_packed(view) for view in request.views]
+        self._take_until = 0 if request.commit else time.monotonic() + _BETWEEN_VIEWS
         if not request.commit:
             self._recognizer.prepare(views)
             return "Prepared."
