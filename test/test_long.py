@@ -42,7 +42,8 @@ def test_thirty_minutes_at_30_hz_with_teaching(real_data, tmp_path):
 
         for minute in range(30):
             answered, times = latencies.during(lambda minute=minute: teach_for_a_minute(minute))
-            sizes.append([peak_megabytes(process.pid, "VmRSS") for process in nodes.values()])
+            pids = [*(process.pid for process in nodes.values()), system.desk_pid]
+            sizes.append([peak_megabytes(pid, "VmRSS") for pid in pids])
             medians.append(np.median(times))
             print(
                 f"minute {minute}: {answered:.0%} answered, median {medians[-1]:.0f} ms, MB {sizes[-1]}",

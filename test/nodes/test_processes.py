@@ -139,8 +139,7 @@ def test_callers_are_answered_when_acquisition_ends_in_their_take(start_robot):
 def test_acquisition_comes_back_when_its_desk_is_killed():
     with running(nodes="acquisition") as system:
         assert "empty" in system.client.call(LearnObject, "learn_object").message
-        node = system.launcher.processes["acquisition"].pid
-        os.kill(int(Path(f"/proc/{node}/task/{node}/children").read_text()), signal.SIGKILL)
+        os.kill(system.desk_pid, signal.SIGKILL)
         system.client.wait_for(
             lambda: system.client.node.count_services("learn_object") > 1, "a new desk"
         )
