@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks import baseline, data
 from benchmarks.common import answers, remembering_features, row, taught
 from icub_recognition.recognition import Recognizer, features
-from icub_recognition.recognition.learner import DETAIL_RIDGE
-from icub_recognition.recognition.rlsc import OnlineRLSC, predict
+from icub_recognition.recognition.detail_rlsc import DETAIL_RIDGE
+from icub_recognition.recognition.rlsc import RowSums, predict
 from icub_recognition.views import View, read_rgb
 
 
@@ -81,9 +81,10 @@ def _without_ingredients(recognizer: Recognizer, test: data.Groups) -> dict[str,
     def refit(rows: np.ndarray, left_out: slice = slice(0)) -> np.ndarray:
         rows = rows.copy()
         rows[..., left_out] = 0
-        rlsc = OnlineRLSC(rows.shape[2], DETAIL_RIDGE)
-        rlsc.update(np.vstack(rows), np.repeat([i for i, _ in packed], rows.shape[1]).tolist())
-        return predict(rlsc.weights(), looks[:, features.DETAIL_COLUMNS]) + shape + nearest
+        sums = RowSums.empty(rows.shape[2])
+        sums.add(np.vstack(rows), np.repeat([i for i, _ in packed], rows.shape[1]).tolist())
+        weights = sums.solve(range(len(labels)), DETAIL_RIDGE)
+        return predict(weights, looks[:, features.DETAIL_COLUMNS]) + shape + nearest
 
     scores = {
         "no DINOv2": detail,

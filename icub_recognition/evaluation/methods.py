@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,9 +13,9 @@ import numpy as np
 from icub_recognition.evaluation.kernel_rlsc import MOST_CENTRES, KernelRLSC
 from icub_recognition.memory.store import KnownObject
 from icub_recognition.recognition.classifier import Classifier, TaughtViews
+from icub_recognition.recognition.detail_rlsc import DETAIL_RIDGE
 from icub_recognition.recognition.features import DETAIL_COLUMNS, SHAPE_COLUMNS, load_extractor
-from icub_recognition.recognition.learner import DETAIL_RIDGE
-from icub_recognition.recognition.rlsc import OnlineRLSC
+from icub_recognition.recognition.rlsc import RowSums
 from icub_recognition.recognition.runtime import torch_device
 from icub_recognition.recognition.specs import RECIPE
 from icub_recognition.views import View, resize
@@ -72,19 +72,15 @@ class Product:
     ) -> Predictor:
         rows, width = taught.rows[:, : SHAPE_COLUMNS.stop], DETAIL_COLUMNS.stop
 
-        def blocks() -> Any:
-            for start in range(0, len(rows), 256):
-                block = np.delete(taught.rows[start : start + 256], SHAPE_COLUMNS, axis=1)
-                yield (
-                    block.reshape(-1, width),
-                    taught.classes[start : start + 256].repeat(block.shape[1] // width),
-                )
+        sums = RowSums.empty(width)
+        for start in range(0, len(rows), 256):
+            block = np.delete(taught.rows[start : start + 256], SHAPE_COLUMNS, axis=1)
+            classes = taught.classes[start : start + 256].repeat(block.shape[1] // width)
+            sums.add(block.reshape(-1, width), classes.tolist())
 
         objects = [KnownObject(index, name, "", 0) for index, name in enumerate(names)]
         views = TaughtViews([rows[taught.classes == known.id] for known in objects])
-        rlsc = OnlineRLSC(width, DETAIL_RIDGE)
-        rlsc.refit(blocks())
-        classifier = Classifier(objects, views, rlsc.weights())
+        classifier = Classifier(objects, views, sums.solve(range(len(names)), DETAIL_RIDGE))
         return lambda looks: np.argmax(
             sum(classifier.score_terms(looks.astype(np.float32))), axis=1
         )

@@ -35,11 +35,15 @@ class FeatureCache:
             rows = [(k.view, self._maker, k.of_variants, data) for k, data in entries.items()]
             sql.executemany("INSERT OR REPLACE INTO features VALUES (?, ?, ?, ?)", rows)
 
-    def checkpoint(self) -> bytes | None:
+    def checkpoint(self) -> bytes:
         rows = self._database.rows("SELECT data FROM checkpoints WHERE maker = ?", self._maker)
-        return rows[0][0] if rows else None
+        return rows[0][0] if rows else b""
 
     def put_checkpoint(self, data: bytes) -> None:
         with self._database.transaction() as sql:
             sql.execute("DELETE FROM checkpoints")
             sql.execute("INSERT INTO checkpoints VALUES (?, ?)", (self._maker, data))
+
+    def drop_checkpoint(self) -> None:
+        with self._database.transaction() as sql:
+            sql.execute("DELETE FROM checkpoints")

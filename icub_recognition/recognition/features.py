@@ -16,6 +16,7 @@ from icub_recognition.views import PackedView, View, resize
 
 FAMILIAR = 0.465  # the likeness from which a view is of a known object, for the default networks
 _VARIANT_TURNS = (30, 30, 30, 30, 180, 180)  # the most that each is turned, in degrees
+VARIANTS = len(_VARIANT_TURNS)
 _COLOUR_BINS = (11, 11, 4)  # red against green, yellow against blue, brightness
 # The columns of a row: the detail, then the shape. Each of these two has unit length.
 PATTERNS, TEXTURES, COLOURS = slice(0, 960), slice(960, 1780), slice(1780, 2264)

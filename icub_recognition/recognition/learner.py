@@ -4,9 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import TypeVar
-from zipfile import BadZipFile
 
 import numpy as np
 from tqdm import tqdm
@@ -15,15 +13,12 @@ from icub_recognition.labels import BACKGROUND
 from icub_recognition.memory.cache import FeatureCache, Key
 from icub_recognition.memory.store import KnownObject, Store
 from icub_recognition.recognition.classifier import Classifier, TaughtViews
-from icub_recognition.recognition.features import DETAIL_COLUMNS, Extractor
-from icub_recognition.recognition.rlsc import OnlineRLSC
+from icub_recognition.recognition.detail_rlsc import DetailRLSC
+from icub_recognition.recognition.features import Extractor
 from icub_recognition.views import PackedView
 
 T = TypeVar("T")
-DETAIL_RIDGE = 0.01
 _BATCH = 32  # views between two saves
-_WORTH_A_CHECKPOINT = 200  # changes; fewer are caught up with in under a second
-_WORTH_A_REFIT = 300  # changes; beyond these, a refit costs a quarter as much for each row
 _log = logging.getLogger(__name__)
 
 
@@ -35,13 +30,8 @@ class Learner:
         self._cache = FeatureCache(store.database, extractor.name)
         self._groups: dict[tuple[int, ...], np.ndarray] = {}  # an object's views, and their rows
         self._views = TaughtViews([])
-        self._rlsc = OnlineRLSC(DETAIL_COLUMNS.stop, DETAIL_RIDGE)
-        self._learnt: dict[Key, int] = {}  # the object that each entry is learnt as
-        self._changes = 0
-        if checkpoint := self._cache.checkpoint():
-            with suppress(BadZipFile, ValueError):  # a damaged one is simply made again
-                entries = self._rlsc.load(checkpoint)["learnt"].tolist()
-                self._learnt = {Key(view, bool(kind)): owner for view, kind, owner in entries}
+        self._detail = DetailRLSC(self._cache)
+        self._learnt: dict[Key, int] | None = None  # the object that each entry is learnt as
         self.update()
 
     def describe(self, views: Sequence[PackedView]) -> list[bytes]:
@@ -58,17 +48,15 @@ class Learner:
         missing = [Key(view, False) for view in owners if Key(view, False) not in described]
         self._describe_stored(missing)
         wanted = {key: owners[key.view] for key in (*described, *missing) if key.view in owners}
-        self._fit(wanted)
         self._lacking_variants = [view for view in owners if Key(view, True) not in wanted]
 
         self._gather_views(owners)
         order = list(dict.fromkeys(owners.values()))
         known = {entry.id: entry for entry in self._store.objects()}
         objects = [known.get(owner, KnownObject(owner, BACKGROUND, "", 0)) for owner in order]
-        self._rlsc.keep_classes(order)
-        self.classifier = Classifier(
-            objects, self._views, self._rlsc.weights(), self._extractor.familiar
-        )
+        if wanted != self._learnt:
+            self._weights, self._learnt = self._detail.solve(wanted, order), wanted
+        self.classifier = Classifier(objects, self._views, self._weights, self._extractor.familiar)
 
     def learn_variants(self, most: int, threads: int) -> bool:
         """Of up to `most` views that lack them. Returns whether there were any."""
@@ -83,39 +71,8 @@ class Learner:
         return True
 
     def save_checkpoint(self) -> None:
-        if self._store.database.is_writable and self._changes >= _WORTH_A_CHECKPOINT:
-            learnt = np.array([(*key, owner) for key, owner in self._learnt.items()], int)
-            self._cache.put_checkpoint(self._rlsc.dump(learnt=learnt))
-            self._changes = 0
-
-    def _fit(self, wanted: dict[Key, int]) -> None:
-        stale = {key: owner for key, owner in self._learnt.items() if wanted.get(key) != owner}
-        fresh = {key: owner for key, owner in wanted.items() if self._learnt.get(key) != owner}
-        changes = len(stale) + len(fresh)
-        if wanted and changes > _WORTH_A_REFIT + len(wanted) / 4:
-            self._rlsc.refit(map(self._rows_and_owners, _parts(wanted)))
-            self._learnt = wanted
-        else:
-            # A read can fail, so each part is noted as soon as it is applied.
-            for part in _parts(stale):
-                self._rlsc.update(*self._rows_and_owners(part), remove=True)
-                self._learnt = {k: owner for k, owner in self._learnt.items() if k not in part}
-            for part in _parts(fresh):
-                self._rlsc.update(*self._rows_and_owners(part))
-                self._learnt |= part
-        self._changes += changes
-
-    def _rows_and_owners(self, entries: dict[Key, int]) -> tuple[np.ndarray, list[int]]:
-        blocks = [self._detail_rows(key) for key in entries]
-        return np.vstack(blocks), np.repeat([*entries.values()], [*map(len, blocks)]).tolist()
-
-    def _detail_rows(self, key: Key) -> np.ndarray:
-        values = np.frombuffer(self._cache.get(key), np.float16)
-        return (
-            values.reshape(-1, DETAIL_COLUMNS.stop)
-            if key.of_variants
-            else values[None, DETAIL_COLUMNS]
-        )
+        if self._store.database.is_writable:
+            self._detail.save_checkpoint()
 
     def _gather_views(self, owners: dict[int, int]) -> None:
         by_owner = defaultdict(list)
@@ -149,10 +106,6 @@ def _to_bytes(rows: np.ndarray) -> bytes:
 
 def _batches(entries: list[T], size: int) -> Iterator[list[T]]:
     return (entries[start : start + size] for start in range(0, len(entries), size))
-
-
-def _parts(entries: dict[Key, int]) -> Iterator[dict[Key, int]]:
-    return map(dict, _batches(list(entries.items()), 512))
 
 
 def _in_parallel(

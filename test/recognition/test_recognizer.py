@@ -1,3 +1,4 @@
+import io
 import shutil
 import sqlite3
 import subprocess
@@ -100,6 +101,24 @@ def test_a_damaged_checkpoint_costs_only_time(cartons_memory):
         assert sql.execute("UPDATE checkpoints SET data = substr(data, 1, 9999)").rowcount == 1
     with Recognizer(cartons_memory) as recognizer:
         assert len(recognizer.labels) == 31
+
+
+def test_the_spoilt_checkpoint_of_release_0_1_0_is_not_used(tmp_path):
+    with Recognizer(tmp_path / "objects.db") as recognizer:
+        teach(recognizer, "red book")
+        teach(recognizer, "blue can")
+        before, maker, owners = (
+            scores(recognizer),
+            recognizer.extractor.name,
+            recognizer.store.owners(),
+        )
+    spoilt, learnt = io.BytesIO(), [(v, kind, o) for v, o in owners.items() for kind in (0, 1)]
+    weights = np.random.default_rng(0).normal(size=(2, 2265))
+    np.savez(spoilt, inverse=np.zeros((2265, 2265)), weights=weights, classes=[1, 2], learnt=learnt)
+    with closing(sqlite3.connect(tmp_path / "objects.db")) as sql, sql:
+        sql.execute("INSERT INTO checkpoints VALUES (?, ?)", (maker, spoilt.getvalue()))
+    with Recognizer(tmp_path / "objects.db") as recognizer:
+        assert scores(recognizer) == pytest.approx(before, abs=1e-4)
 
 
 def test_a_memory_from_another_network_opens_with_all_its_objects(tmp_path):

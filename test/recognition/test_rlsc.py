@@ -1,26 +1,111 @@
+from random import Random
+
 import numpy as np
 import pytest
 
-from icub_recognition.recognition.rlsc import OnlineRLSC, balanced_moments, balanced_rlsc
+from benchmarks import data
+from icub_recognition.memory.cache import FeatureCache, Key
+from icub_recognition.recognition import Recognizer
+from icub_recognition.recognition.features import DETAIL_COLUMNS
+from icub_recognition.recognition.rlsc import RowSums, balanced_moments, balanced_rlsc, solve_dual
+from icub_recognition.views import View
+
+WIDTH = DETAIL_COLUMNS.stop
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_any_order_of_adding_and_removing_equals_the_batch_solution(seed):
-    random = np.random.default_rng(seed)
-    rows, classes = random.normal(size=(600, 40)), random.integers(0, 5, 600)
-    rlsc = OnlineRLSC(40, ridge=0.01)
-    parts = np.array_split(random.permutation(600), random.integers(1, 9))
-    if seed % 2:
-        rlsc.refit((rows[part], classes[part].tolist()) for part in parts[:3])
-    for part in parts[3 * (seed % 2) :]:
-        rlsc.update(rows[part], classes[part].tolist())
-    gone = (classes == 4) | (random.random(600) < 0.3)
-    rlsc.update(rows[gone], classes[gone].tolist(), remove=True)
-    rlsc.keep_classes([0, 1, 2, 3])
+def least_squares(rows, targets):
+    x = np.c_[rows.astype(float), np.ones(len(rows))]
+    return np.linalg.solve(x.T @ x + 0.01 * np.eye(x.shape[1]), x.T @ targets)
 
-    x = np.c_[rows[~gone], np.ones((~gone).sum())]
-    batch = np.linalg.solve(x.T @ x + 0.01 * np.eye(41), x.T @ np.eye(4)[classes[~gone]])
-    assert rlsc.weights() == pytest.approx(batch.T, abs=1e-6)
+
+def batch_scores(recognizer, probes):
+    """The detail and shape scores of the textbook solution for the views that count now."""
+    cache = FeatureCache(recognizer.store.database, recognizer.extractor.name)
+    order = [known.id for known in recognizer.classifier.objects]
+    owners = recognizer.store.owners()
+
+    def read(view, of_variants):
+        return np.frombuffer(cache.get(Key(view, of_variants)), np.float16).astype(float)
+
+    plain = np.array([read(view, False) for view in owners])
+    varied = np.array([read(view, True) for view in owners]).reshape(-1, WIDTH)
+    y = np.equal.outer(list(owners.values()), order).astype(float)
+    counts = y.sum(axis=0)
+
+    x = np.vstack([plain[:, :WIDTH], varied])
+    weights = least_squares(x, np.vstack([y, y.repeat(6, axis=0)]))
+    lift = counts**-0.1 / np.mean(counts**-0.1)
+    detail = (probes[:, :WIDTH] @ weights[:-1] + weights[-1]) * lift
+
+    shapes = np.pad(plain[:, WIDTH:], ((0, 0), (0, 1)), constant_values=1)
+    weighted = shapes.T / (y @ counts)
+    ridge = np.diag([0.2] * (shapes.shape[1] - 1) + [0])
+    weights = np.linalg.solve(weighted @ shapes + ridge, weighted @ (y - 1 / len(order)))
+    shape = 8 * np.maximum(probes[:, WIDTH:] @ weights[:-1] + weights[-1], 0) ** 2
+    return len(x), detail, shape
+
+
+@pytest.mark.parametrize(("most_views", "has_more_rows"), [(20, False), (90, True)])
+def test_both_solvers_equal_the_batch_solution_through_500_changes(
+    cartons_memory, most_views, has_more_rows
+):
+    """On every tenth column of real features, so that each step can be checked quickly."""
+    with Recognizer(cartons_memory) as recognizer:
+        cache = FeatureCache(recognizer.store.database, recognizer.extractor.name)
+        owners = recognizer.store.owners()
+        rows = {
+            view: np.frombuffer(cache.get(Key(view, True)), np.float16).reshape(-1, WIDTH)[:, ::10]
+            for view in owners
+        }
+    random, sums, learnt = Random(most_views), RowSums.empty(rows[1].shape[1]), []
+    for _ in range(500):
+        if len(learnt) < random.randint(most_views // 2, most_views):
+            learnt.append(view := random.choice(list(owners)))
+            sums.add(rows[view], [owners[view]] * 6)
+        else:
+            view = learnt.pop(random.randrange(len(learnt)))
+            sums.remove(rows[view], [owners[view]] * 6)
+
+        x, classes = np.vstack([rows[v] for v in learnt]), np.repeat([owners[v] for v in learnt], 6)
+        order = sorted(set(classes))
+        batch = least_squares(x, np.equal.outer(classes, order)).T
+        assert np.abs(sums.solve(order, 0.01) - batch).max() < 1e-5
+        assert np.abs(solve_dual(x, classes, order, 0.01) - batch).max() < 1e-5
+    assert (len(x) > x.shape[1]) == has_more_rows
+
+
+@pytest.mark.parametrize("changes", [40, pytest.param(500, marks=pytest.mark.long)])
+@pytest.mark.parametrize(("objects", "has_more_rows"), [(6, False), (22, True)])
+def test_after_any_history_the_classifier_is_the_batch_solution(
+    cartons_memory, objects, has_more_rows, changes
+):
+    random = Random(objects)
+    pictures = data.images(paths[0] for paths in data.cartons("test").values())
+    views = [View.of(picture).pack() for picture in pictures]
+    with Recognizer(cartons_memory) as recognizer:
+        probes = recognizer.extractor.describe([view.unpack() for view in views])
+        with recognizer.changing() as store:
+            for label in recognizer.labels[objects:]:
+                store.forget(label)
+
+        for step in range(1, changes + 1):
+            label = random.choice(recognizer.labels)
+            match random.choice(["teach", "delete", "swap", "swap"]):
+                case "teach":
+                    recognizer.commit(str(step), label, "", [random.choice(views)])
+                case "delete" if store.find(label).views > 1:
+                    with recognizer.changing():
+                        store.delete_view(random.choice(store.view_ids(label)))
+                case _ if len(recognizer.labels) >= objects:
+                    recognizer.forget(label)
+                case _:
+                    recognizer.restore(random.choice(store.objects(forgotten=True)).label)
+            if step % 100 == 0 or step == changes:
+                recognizer.finish_learning()
+                rows, *expected = batch_scores(recognizer, probes)
+                assert (rows > WIDTH) == has_more_rows
+                actual = recognizer.classifier.score_terms(probes)[:2]
+                assert np.array(actual) == pytest.approx(np.array(expected), abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(4))
