@@ -21,7 +21,7 @@ def run() -> None:
     images, answers = data.images(paths), []
     views = [View.of(image) for image in images[:80]]
     row("networks", "right", "ms per view learnt", "per image", "per object in a batch of 8")
-    for device in ("auto", "cpu"):
+    for device in ("cuda", "cpu"):
         with Recognizer(device=device) as recognizer:
             marks = [time.perf_counter()]
             learnt = sum(recognizer.learn(*lesson) for lesson in lessons.items())

@@ -122,7 +122,9 @@ class RecognitionSettings:
     )
     models: str = setting("", "A folder with the networks' weights, in place of the hub.")
     network: str = setting("", "A network from `finetune`, in place of the default ones.")
-    device: str = setting("auto", "Where the networks run.", choices=("auto", "cpu", "cuda"))
+    device: str = setting(
+        "auto", "Where the networks run; `auto` is the CPU.", choices=("auto", "cpu", "cuda")
+    )
     window: float = setting(
         1.0, "How long (s) answers are averaged over a track.", limits=(0, 10), live=True
     )

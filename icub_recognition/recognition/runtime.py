@@ -1,11 +1,13 @@
 """Running a network: ONNX Runtime on a CPU, half precision on CUDA, or else plain torch."""
 
-import ctypes
 import hashlib
 import logging
 import os
 import tempfile
+import threading
 import warnings
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,11 +16,14 @@ import numpy as np
 
 from icub_recognition.errors import ModelError
 from icub_recognition.files import cache_folder
-from icub_recognition.recognition.batching import Run, in_fixed_batches
 from icub_recognition.recognition.specs import RECIPE, Spec, local_weights
 
 # Both report usage unless told otherwise before they are imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+Run = Callable[[np.ndarray, np.ndarray], np.ndarray]  # takes a batch of pictures and of weights
+_CHECK_TIMEOUT = 60.0  # seconds
+_TOLERANCE = 0.1  # relative difference of features, which is a cosine of 0.995
+_USE_CPU = "Use device:=cpu."
 _log = logging.getLogger(__name__)
 
 
@@ -32,7 +37,7 @@ def load_runner(spec: Spec, models: Path | None, device: str) -> Runner:
     if weights := spec.file or (models and local_weights(name, models)):
         name += "-" + hashlib.sha1(weights.read_bytes()).hexdigest()[:10]
     if torch_device(device) == "cuda":
-        return Runner(f"{name}-cuda-fp16", in_fixed_batches(_on_torch(spec, models, "cuda"), spec))
+        return Runner(f"{name}-cuda-fp16", _on_cuda(spec, models))
     if not (find_spec("onnxruntime") and find_spec("onnx")):
         return Runner(f"{name}-torch-fp32", _on_torch(spec, models, "cpu"))
     name += f"-onnx-{_precision(spec)}"
@@ -43,22 +48,57 @@ def load_runner(spec: Spec, models: Path | None, device: str) -> Runner:
 
 
 def torch_device(device: str) -> str:
-    """What the setting comes to on this machine: "cuda" or "cpu"."""
-    if device != "cpu" and _has_cuda():
-        return "cuda"
-    if device == "cuda":
-        raise ModelError("device is cuda, but torch finds no CUDA device.")
-    return "cpu"
-
-
-def _has_cuda() -> bool:
-    try:
-        ctypes.CDLL("libcuda.so.1")  # spares a robot with no GPU the seconds that torch takes
-    except OSError:
-        return False
+    """Returns "cuda" or "cpu". `auto` is the CPU, because CUDA is unproven on a real GPU."""
+    if device not in ("auto", "cpu", "cuda"):
+        raise ModelError(f"device cannot be {device!r}; it takes auto, cpu or cuda.")
+    if device != "cuda":
+        return "cpu"
     import torch
 
-    return torch.cuda.is_available()
+    if not torch.cuda.is_available():
+        raise ModelError(f"device is cuda, but torch finds no CUDA device. {_USE_CPU}")
+    return "cuda"
+
+
+def check_agreement(run: Run, on_cpu: Run, spec: Spec, timeout: float = _CHECK_TIMEOUT) -> None:
+    """Raises ModelError unless `run` gives the CPU's features for test pictures, and in time."""
+    random = np.random.default_rng(0)
+    blocks = random.integers(0, 256, (2, 7, 7, 3), np.uint8)
+    images = blocks.repeat(spec.side // 7, axis=1).repeat(spec.side // 7, axis=2)
+    weights = random.random((2, spec.grid, spec.grid), np.float32)
+    answer: Future[np.ndarray] = Future()
+
+    def attempt() -> None:
+        try:
+            answer.set_result(run(images, weights))
+        except Exception as error:  # such as a GPU for which this torch has no kernels
+            answer.set_exception(error)
+
+    threading.Thread(target=attempt, daemon=True).start()  # a stalled call cannot be ended
+    if not wait([answer], timeout).done:
+        raise ModelError(f"{spec.model} gave no result on CUDA within {timeout:g} s. {_USE_CPU}")
+    if error := answer.exception():
+        raise ModelError(f"{spec.model} cannot run on this GPU ({error}). {_USE_CPU}") from error
+    expected = on_cpu(images, weights)
+    difference = np.linalg.norm(answer.result() - expected) / np.linalg.norm(expected)
+    if not difference < _TOLERANCE:
+        raise ModelError(f"{spec.model} gives other features on CUDA than on the CPU. {_USE_CPU}")
+
+
+def _on_cuda(spec: Spec, models: Path | None) -> Run:
+    import torch
+
+    # cuDNN compiles plans for depthwise convolutions anew in each thread, which is the likely
+    # cause of a stall of minutes. Torch's own kernels need no plans.
+    torch.backends.cudnn.enabled = False
+    try:
+        run = _on_torch(spec, models, "cuda")
+    except RuntimeError as error:
+        raise ModelError(
+            f"{spec.model} cannot be loaded onto the GPU ({error}). {_USE_CPU}"
+        ) from error
+    check_agreement(run, _on_torch(spec, models, "cpu"), spec)
+    return run
 
 
 def _precision(spec: Spec) -> str:
