@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks import data
 from icub_recognition.camera.frame import Frame
-from icub_recognition.evaluation.lessons import Lesson, give_lessons
+from icub_recognition.evaluation.lessons import ReplayedTake, give_lessons
 from icub_recognition.evaluation.replay import Result, replay
 from icub_recognition.recognition import Answer, Recognizer
 from icub_recognition.recognition.averaging import StreamRecognizer
@@ -74,7 +74,7 @@ def play(recognizer: Recognizer, frames: Iterable[Frame]) -> Iterator[Result]:
 
 
 def teach_book(recognizer: Recognizer) -> None:
-    give_lessons([Lesson("book")], data.book_frames()[:100], Tracker(), recognizer)
+    give_lessons([ReplayedTake("book")], data.book_frames()[:100], Tracker(), recognizer)
 
 
 def first_label(result: Result) -> str | None:

@@ -14,7 +14,8 @@ import numpy as np
 from icub_recognition.camera.calibration import Calibration
 from icub_recognition.camera.frame import Frame
 from icub_recognition.sources import open_source
-from icub_recognition.views import Box, pictures_in, read_picture, read_rgb
+from icub_recognition.tracking.tracker import Tracker
+from icub_recognition.views import Box, View, pictures_in, read_picture, read_rgb
 
 DATA = Path(os.environ.get("ICUB_RECOGNITION_DATA", Path(__file__).parents[2] / "shared/data"))
 BOOK = DATA / "icwt_book"
@@ -70,6 +71,34 @@ def images(paths: Iterable[Path]) -> list[np.ndarray]:
 
 def book_frames() -> list[Frame]:
     return list(open_source(str(BOOK)).frames())
+
+
+@cache
+def book_views() -> list[View]:
+    return _tracked_views(BOOK)
+
+
+def clip_views(name: str) -> list[View]:
+    return _tracked_views(DATA / "clips" / f"{name}.mp4")
+
+
+def eth_turn(name: str) -> list[View]:
+    """One turn of an ETH-80 object, seen from the side, with masks."""
+    turn = [view for view in eth_views() if view.name == name and view.is_level]
+    return [View.of(read_rgb(view.path), view.mask() > 127) for view in turn]
+
+
+def lmo_renders() -> dict[str, list[View]]:
+    def cut_out(path: Path) -> View:
+        return View.of(read_rgb(path), read_picture(path, cv2.IMREAD_UNCHANGED)[..., 3])
+
+    folders = sorted((DATA / "lmo/rendered").iterdir())
+    return {folder.name: list(map(cut_out, pictures_in(folder))) for folder in folders}
+
+
+def _tracked_views(source: Path) -> list[View]:
+    sightings = map(Tracker().process, open_source(str(source)).frames())
+    return [sighting.objects[0].view for sighting in sightings if sighting.objects]
 
 
 def book_boxes() -> dict[int, Box]:

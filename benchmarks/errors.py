@@ -69,7 +69,7 @@ def _without_ingredients(recognizer: Recognizer, test: data.Groups) -> dict[str,
     packed = [
         (i, recognizer.store.view(v))
         for i, n in enumerate(labels)
-        for v in recognizer.store.view_ids(n)
+        for v in recognizer.store.view_ids(recognizer.store.find(n).id)
     ]
     plain = extractor.describe([view.unpack() for _, view in packed])[
         :, None, features.DETAIL_COLUMNS

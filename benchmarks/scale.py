@@ -20,7 +20,9 @@ from benchmarks.live import back_and_forth
 from benchmarks.system import System, running
 from icub_recognition import srv
 from icub_recognition.action import Teach
+from icub_recognition.memory import changes
 from icub_recognition.memory.cache import FeatureCache, Key
+from icub_recognition.memory.store import Store
 from icub_recognition.msg import RecognizedObjects
 from icub_recognition.recognition import Recognizer
 from icub_recognition.tracking.tracker import Tracker
@@ -38,11 +40,14 @@ def fill(memory: Path, count: int) -> None:
         variants = np.stack([recognizer.extractor.variants(view) for view in views])
 
         def noisy(values: np.ndarray) -> bytes:
-            return (values + random.normal(0, 0.003, values.shape)).astype(np.float16).tobytes()
+            varied = values + random.normal(0, 0.003, values.shape)
+            lengths = (np.linalg.norm(rows, axis=-1, keepdims=True) for rows in (values, varied))
+            return (varied * np.divide(*lengths)).astype(np.float16).tobytes()
 
-        with recognizer.changing() as store, store.database.transaction():
+        def add_objects(store: Store) -> None:
             for number in range(count):
-                store.add_take(str(number), f"object {number}", "", views[number % 10 * 10 :][:10])
+                own = views[number % 10 * 10 :][:10]
+                changes.add_take(store, changes.NewTake(str(number), f"object {number}", "", own))
             FeatureCache(store.database, recognizer.extractor.name).put(
                 {
                     Key(v, kind): noisy((variants if kind else rows)[(v - 1) % 100])
@@ -50,6 +55,8 @@ def fill(memory: Path, count: int) -> None:
                     for kind in (False, True)
                 }
             )
+
+        recognizer.change(add_objects)
 
 
 def peak_megabytes(pid: int, field: str = "VmHWM") -> int:
@@ -80,6 +87,8 @@ def _python(memory: Path) -> dict[str, float]:
             "rename": seconds(recognizer.rename, "new", "newer"),
             "forget": seconds(recognizer.forget, "object 0"),
             "restore": seconds(recognizer.restore, "object 0"),
+            "merge": seconds(recognizer.merge, "newer", "object 0"),
+            "undo": seconds(recognizer.undo),
         }
 
 
@@ -104,8 +113,13 @@ def _commands(memory: Path) -> dict[str, float]:
         "objects rename": command_seconds("objects", "rename", "mug", "cup", *own),
         "objects forget": command_seconds("objects", "forget", "cup", *own),
         "objects restore": command_seconds("objects", "restore", "cup", *own),
+        "objects undo": command_seconds("objects", "undo", *own),
+        "objects redo": command_seconds("objects", "redo", *own),
+        "objects history": command_seconds("objects", "history", *own),
+        "objects backup": command_seconds("objects", "backup", memory.with_stem("backup"), *own),
         "objects export": command_seconds("objects", "export", export, *own),
         "objects import": command_seconds("objects", "import", export, *other),
+        "objects import, again": command_seconds("objects", "import", export, *other),
         "objects purge": command_seconds("objects", "purge", *own),
         "recognize IMAGE, after a purge": command_seconds("recognize", picture, *own),
     }
@@ -126,12 +140,16 @@ def _nodes(memory: Path) -> dict[str, float]:
             ),
             "forget_object": service(srv.ForgetObject, "forget_object", label="a"),
             "restore_object": service(srv.RestoreObject, "restore_object", label="a"),
+            "undo service": service(srv.Undo, "undo"),
+            "redo service": service(srv.Redo, "redo"),
+            "list_history": service(srv.ListHistory, "list_history"),
             "the page, with all its pictures": _page(system.console_port),
             "doctor": command_seconds("doctor", namespace),
             "talk, one question": command_seconds("talk", "what do you know?", namespace),
             "learn_object, after a take of 5 s": -5
             + service(srv.LearnObject, "learn_object", label="b", duration=5.0),
             **_action(system),
+            "talk, a correction": command_seconds("talk", "no, this is a novel", namespace),
             "delete_views": service(srv.DeleteViews, "delete_views", view_id=1),
             "enable": service(SetBool, "enable", data=False),
             "recognition's peak RAM (MB)": peak_megabytes(

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import cv2
 
+from icub_recognition.memory.store import TakeState
+from icub_recognition.sources.archive import Archive
 from icub_recognition.sources.props import OBJECT_NAMES
 from icub_recognition.sources.recording import Recording
 from icub_recognition.sources.simulator import TRANSFORMATIONS, Head, showing
@@ -36,7 +38,8 @@ def record_world(
             frame = head.frame(faces, time)
             dimmed = replace(frame, image=cv2.convertScaleAbs(frame.image, alpha=1.25 - 0.25 * day))
             recording.add(dimmed, Box(*cv2.boundingRect(head.see(faces).owners)))
-        recording.keep(f"{category} {number}", category, way, date(2020, 1, day))
+        state = TakeState(f"{category} {number}", category, withdrawn=False)
+        Archive(root).add(recording, f"{state.label} {way} {day}", state, way, date(2020, 1, day))
     return root
 
 

@@ -42,11 +42,6 @@ class System:
         )
         return int(found[1])
 
-    @property
-    def desk_pid(self) -> int:
-        parent = self.launcher.processes["acquisition"].pid
-        return int(Path(f"/proc/{parent}/task/{parent}/children").read_text())
-
     def post(self, call: str, **fields: Any) -> tuple[int, Any]:
         """As the console's page does. Returns the status and the answer."""
         with closing(HTTPConnection("127.0.0.1", self.console_port)) as connection:

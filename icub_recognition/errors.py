@@ -21,5 +21,9 @@ class TeachingError(Error):
     """A take or a request to another node came to nothing."""
 
 
+class OutcomeUnknownError(TeachingError):
+    """A change was requested but not answered, so it may or may not have been made."""
+
+
 class ModelError(Error):
     """A network cannot be loaded."""

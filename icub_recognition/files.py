@@ -1,6 +1,10 @@
 """Where the package finds and keeps its files."""
 
+import errno
 import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from icub_recognition.errors import InputError
@@ -32,3 +36,19 @@ def read_limited(path: Path, megabytes: int) -> bytes:
 
 def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / NAME
+
+
+@contextmanager
+def new_file(path: Path, overwrite: bool = False, private: bool = True) -> Iterator[Path]:
+    """Yields a draft, which becomes `path` only once it is whole and on the disk."""
+    if path.exists() and not overwrite:
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path))
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent} to write {path.name} in.")
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        draft.touch(mode=0o600 if private else 0o666)
+        yield draft
+        with draft.open("rb") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)

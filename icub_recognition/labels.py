@@ -1,12 +1,14 @@
 """The names of objects and categories."""
 
 import unicodedata
+from collections.abc import Sequence
 
 from icub_recognition.errors import InputError
 
 MAX_LENGTH = 100
 # Views of "nothing" are learnt under the one label that no user can give.
 BACKGROUND = ""
+_MOST_LISTED = 20
 _JOINERS = "\u200c\u200d"  # invisible, but part of Persian words and of emoji
 
 
@@ -37,3 +39,10 @@ def label_key(label: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Joins names as in "a, b and c". A long list ends with a count of the rest."""
+    if len(names) > _MOST_LISTED:
+        names = [*names[:_MOST_LISTED], f"{len(names) - _MOST_LISTED} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,4 +1,5 @@
 uint64 track_id
+uint64 object_id                  # of the taught object, as in list_objects; 0 when unknown
 string label                      # empty when unknown
 string category                   # also set for an unknown object of a known kind
 float32 confidence                # probability that the best candidate is this object

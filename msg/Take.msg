@@ -1,4 +1,4 @@
-# One showing of one object, published once it is learnt, and again if it is taken back.
+# One showing of one object. It is published once it is learnt, and again if it is renamed or taken back.
 string id  # UUID
 string label
 string category
@@ -7,4 +7,4 @@ sensor_msgs/RegionOfInterest box  # in the first frame
 builtin_interfaces/Time start     # stamps of the first and the last frame
 builtin_interfaces/Time end
 uint32 views
-bool taken_back  # by "undo" or a correction
+bool taken_back  # it was undone or deleted

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ from benchmarks import data
 from benchmarks.common import taught
 from icub_recognition.cli import main
 from icub_recognition.recognition import Recognizer
+from support import FIXTURES
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -72,3 +74,9 @@ def cli(capsys, caplog, monkeypatch):
         return printed.out + (printed.err if status else "") + caplog.text
 
     return run
+
+
+@pytest.fixture
+def memory(tmp_path):
+    """Of format 1. It knows the blue can and the red book, and has forgotten the tea tin."""
+    return Path(shutil.copy(FIXTURES / "format-1/objects.db", tmp_path))

@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -15,6 +16,7 @@ from icub_recognition.sources.simulator import Head, showing
 from icub_recognition.tracking.tracker import Tracker
 from icub_recognition.views import Box
 
+FIXTURES = Path(__file__).parent / "fixtures"
 SMALL = (320, 240)
 STEREO, RGBD = Head(SMALL), Head(SMALL, has_depth=True)
 

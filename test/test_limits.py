@@ -19,7 +19,9 @@ from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 
 from icub_recognition.errors import InputError
-from icub_recognition.memory.store import MAX_OBJECTS, Store
+from icub_recognition.memory.changes import NewTake, add_take
+from icub_recognition.memory.history import MAX_OBJECTS
+from icub_recognition.memory.store import Store
 from support import view_of
 
 CAP = 1_000_000_000  # bytes
@@ -129,8 +131,8 @@ def test_a_full_memory_takes_no_new_object_but_more_views():
     views = [view_of("toy block", 0).pack()._replace(jpeg=b"", mask_png=b"")]
     with Store(None) as store:
         for number in range(MAX_OBJECTS):
-            store.add_take(str(number), f"object {number}", "", views)
+            add_take(store, NewTake(str(number), f"object {number}", "", views))
         with pytest.raises(InputError, match="limit of 10000 objects"):
-            store.add_take("new", "one more", "", views)
-        store.add_take("again", "object 0", "", views)
+            add_take(store, NewTake("new", "one more", "", views))
+        add_take(store, NewTake("again", "object 0", "", views))
         assert store.find("object 0").views == 2

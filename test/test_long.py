@@ -6,17 +6,21 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import ExitStack
 
 import numpy as np
 import pytest
 
 from benchmarks import data
+from benchmarks.common import answers
 from benchmarks.live import RATE, Latencies, back_and_forth
 from benchmarks.scale import peak_megabytes
 from benchmarks.system import running
 from icub_recognition.files import config_folder
-from icub_recognition.srv import ForgetObject, LearnObject
+from icub_recognition.msg import RecognizedObjects
+from icub_recognition.recognition import Recognizer
+from icub_recognition.srv import ForgetObject, LearnObject, RenameObject, Undo
 
 pytestmark = pytest.mark.long
 CHECKOUT = config_folder().parent
@@ -24,33 +28,54 @@ COMMAND = [sys.executable, "-m", "icub_recognition.cli"]
 OLDEST = ["numpy==1.26.*", "opencv-python-headless==4.9.*"]
 
 
-def test_thirty_minutes_at_30_hz_with_teaching(real_data, tmp_path):
-    sizes, medians = [], []
+def test_thirty_minutes_at_30_hz_with_teaching(cartons_memory):
+    """Each minute has a lesson and two other changes. Names are checked in its other seconds."""
+    sizes = []
     with (
-        running(memory=tmp_path / "objects.db", console=True) as system,
+        running(memory=cartons_memory, console=True) as system,
         system.camera(back_and_forth(data.book_frames()), RATE),
     ):
-        latencies, nodes = Latencies(system), dict(system.launcher.processes)
+        latencies, nodes, call = (
+            Latencies(system),
+            dict(system.launcher.processes),
+            system.client.call,
+        )
+        names = system.client.listen(RecognizedObjects, "recognized_objects")
 
         def teach_for_a_minute(minute):
             end = time.monotonic() + 60
-            assert system.client.call(
-                LearnObject, "learn_object", label=f"book {minute}", duration=3.0
+            assert call(LearnObject, "learn_object", label=f"book {minute}", duration=10.0).success
+            assert call(
+                RenameObject, "rename_object", label=f"book {minute}", new_label="mug"
             ).success
-            system.client.call(ForgetObject, "forget_object", label=f"book {minute - 3}")
+            assert call(Undo, "undo").success
+            assert call(ForgetObject, "forget_object", label=f"book {minute - 1}").success == (
+                minute > 0
+            )
+            time.sleep(1)
+            names.clear()
             time.sleep(end - time.monotonic())
 
         for minute in range(30):
             answered, times = latencies.during(lambda minute=minute: teach_for_a_minute(minute))
-            pids = [*(process.pid for process in nodes.values()), system.desk_pid]
-            sizes.append([peak_megabytes(pid, "VmRSS") for pid in pids])
-            medians.append(np.median(times))
+            said = Counter(one.label for frame in names.copy() for one in frame.objects)
+            right, prompt = said[f"book {minute}"] / said.total(), np.mean(times < 100)
+            sizes.append([peak_megabytes(process.pid, "VmRSS") for process in nodes.values()])
             print(
-                f"minute {minute}: {answered:.0%} answered, median {medians[-1]:.0f} ms, MB {sizes[-1]}",
+                f"minute {minute}: {answered:.1%} answered, {prompt:.1%} within 100 ms, median "
+                f"{np.median(times):.0f} ms, {right:.1%} named rightly, MB {sizes[-1]}",
                 flush=True,
             )
+            assert min(answered, prompt) >= 0.95
+            assert np.median(times) < 50
+            assert right >= 0.9
+            assert said.keys() <= {f"book {minute}", ""}
+            assert max(sizes[-1]) < 1500
         assert system.launcher.processes == nodes
     assert (np.median(sizes[-5:], axis=0) < 1.15 * np.median(sizes[5:10], axis=0)).all()
+    with Recognizer(cartons_memory) as recognizer:
+        results = answers(recognizer, data.cartons("test", most=5))
+    assert np.mean([answer.label == label for label, answer in results]) > 0.85
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import pytest
 
 from icub_recognition.errors import InputError
 from icub_recognition.files import config_folder
+from icub_recognition.nodes.graph import SCRATCH_MEMORY, describe_nodes
 from icub_recognition.settings import GROUPS, declared, resolve_settings
 
 
@@ -40,3 +41,17 @@ def test_the_manual_lists_every_setting_as_it_is_declared():
     manual = (config_folder().parent / "docs/settings.md").read_text()
     rows = [f"| `{name}` | {setting.help} |" for name, setting in declared(*GROUPS).items()]
     assert [row for row in rows if row not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("source", "is_scratch"),
+    [
+        ("/dev/video0", False),
+        ("/dev/v4l/by-id/usb-cam", False),
+        ("sim", True),
+        ("/dev/shm/bag", True),
+    ],
+)
+def test_only_a_live_camera_as_the_source_keeps_its_memory(source, is_scratch):
+    arguments = describe_nodes(resolve_settings({"source": source}))["recognition"]
+    assert any(SCRATCH_MEMORY in word for word in arguments) == is_scratch

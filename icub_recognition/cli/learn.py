@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from icub_recognition.cli import options
-from icub_recognition.errors import InputError
+from icub_recognition.errors import Error, InputError
 from icub_recognition.labels import clean_label, counted
 
 
@@ -34,6 +34,9 @@ def run(arguments: Namespace) -> None:
         tqdm(total=len(everything), unit="picture") as progress,
     ):
         for label, files in lessons:
-            progress.update(recognizer.learn(label, map(read_rgb, files), arguments.category))
+            try:
+                progress.update(recognizer.learn(label, map(read_rgb, files), arguments.category))
+            except Error as error:
+                raise Error(f"{error} Only the folders before {label!r} were learnt.") from error
     objects, pictures = counted(len(lessons), "object"), counted(len(everything), "picture")
     print(f"Learnt {objects} from {pictures}, into {memory}.")

@@ -2,67 +2,168 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
+from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from icub_recognition.cli import options
+from icub_recognition.errors import InputError
 from icub_recognition.labels import counted
+
+if TYPE_CHECKING:
+    from icub_recognition.memory.store import LabelOrId, Store
 
 _VERBS = {
     "list": ("list the objects, with their categories and view counts", []),
     "rename": ("give an object another label", ["label", "new_label"]),
+    "category": ("set an object's category; an empty one removes it", ["label", "category"]),
+    "merge": ("give all views of the first object to the second", ["label", "into"]),
     "forget": ("stop recognising an object; it can be restored until a purge", ["label"]),
     "restore": ("bring a forgotten object back", ["label"]),
-    "purge": ("erase what was forgotten or deleted from the file, for good", []),
+    "delete-view": ("delete one view, by the id that list_views gives", []),
+    "history": ("list the changes since the last purge, the newest first", []),
+    "undo": ("take back the last change", []),
+    "redo": ("make an undone change again", []),
+    "purge": ("erase for good all that is forgotten, deleted or undone, and the history", []),
+    "backup": ("write a sound copy of the memory, also while the nodes run", ["file"]),
     "export": ("write objects to a file for another robot: all, or those named", ["file"]),
-    "import": ("add the objects of such a file", ["file"]),
+    "import": ("add what such a file has and the memory lacks", ["file"]),
 }
+_READING_VERBS = ("list", "history", "backup", "export")
+_log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    verbs = parser.add_subparsers(dest="verb", metavar="VERB", required=True)
+    subparsers = parser.add_subparsers(dest="verb", metavar="VERB", required=True)
+    verbs = {}
     for name, (meaning, operands) in _VERBS.items():
-        verb = verbs.add_parser(name, help=meaning, description=meaning)
+        verb = verbs[name] = subparsers.add_parser(name, help=meaning, description=meaning)
         for operand in operands:
             verb.add_argument(operand, metavar=operand.upper())
-        if name == "list":
-            verb.add_argument("--forgotten", action="store_true", help="those that can be restored")
-        if name == "export":
-            verb.add_argument("labels", nargs="*", metavar="LABEL")
+        if "label" in operands:
+            verb.add_argument("--id", action="store_true", help="objects are given by their ids")
         options.add_memory(verb)
+    verbs["list"].add_argument(
+        "--forgotten", action="store_true", help="those that can be restored"
+    )
+    verbs["list"].add_argument("--ids", action="store_true", help="with each object's id first")
+    verbs["delete-view"].add_argument("view", type=int, metavar="ID")
+    verbs["redo"].add_argument(
+        "change",
+        type=int,
+        nargs="?",
+        default=0,
+        metavar="ID",
+        help="(default: the one undone last)",
+    )
+    verbs["export"].add_argument("labels", nargs="*", metavar="LABEL")
 
 
 def run(arguments: Namespace) -> None:
-    from icub_recognition.memory.exchange import export_objects, import_objects
     from icub_recognition.memory.store import Store
 
-    verb = arguments.verb
-    memory = options.memory_file(
-        options.given_settings(arguments), must_exist=verb not in ("list", "import")
-    )
-    with Store(memory, read_only=verb in ("list", "export")) as store:
-        match verb:
-            case "list":
-                objects = store.objects(arguments.forgotten)
-                for known in objects:
-                    print(f"{known.label}\t{known.category}\t{known.views} views")
-                if not objects:
-                    logging.getLogger(__name__).info("There are no such objects in %s.", memory)
-            case "rename":
-                store.rename(arguments.label, arguments.new_label)
-            case "forget":
-                store.forget(arguments.label)
-            case "restore":
-                store.restore(arguments.label)
-            case "purge":
-                recordings = store.purge()
-                print(f"Erased all that was forgotten or deleted from {memory}.")
-                for recording in recordings:
-                    print(f"Not erased: the recording {recording}")
-            case "export":
-                count = export_objects(store, Path(arguments.file), arguments.labels)
-                print(f"Wrote {counted(count, 'view')} to {arguments.file}.")
-            case "import":
-                count = import_objects(store, Path(arguments.file))
-                print(
-                    f"Added {counted(count, 'view')} to {memory}; they are learnt at the next start."
+    must_exist = arguments.verb not in ("list", "import")
+    memory = options.memory_file(options.given_settings(arguments), must_exist)
+    with Store(memory, read_only=arguments.verb in _READING_VERBS) as store:
+        if arguments.verb in _READING_VERBS:
+            _read(store, arguments)
+        else:
+            print(_change(store, arguments))
+            _refile_recordings(store)
+
+
+def _read(store: "Store", arguments: Namespace) -> None:
+    from icub_recognition.memory import exchange, history
+
+    match arguments.verb:
+        case "list":
+            objects = store.objects(arguments.forgotten) + store.backgrounds(arguments.forgotten)
+            for known in objects:
+                row = f"{known.label or f'({known.name})'}\t{known.category}\t{known.views} views"
+                print(f"{known.id}\t{row}" if arguments.ids else row)
+            if not objects:
+                _log.info("There are no such objects in %s.", store.database.path)
+        case "history":
+            for change in history.entries(store):
+                when, note = (
+                    datetime.fromtimestamp(change.time),
+                    "\tundone" if change.undone else "",
                 )
+                print(f"{change.id}\t{when}\t{change.description}{note}")
+        case "backup":
+            store.database.copy_to(Path(arguments.file))
+            print(
+                f"Wrote {arguments.file}. To go back to it, stop the nodes and copy it over the memory."
+            )
+        case "export":
+            count = exchange.export_objects(store, Path(arguments.file), arguments.labels)
+            print(f"Wrote {counted(count, 'view')} to {arguments.file}.")
+
+
+def _change(store: "Store", arguments: Namespace) -> str:
+    from icub_recognition.memory import changes
+
+    def which(text: str) -> "LabelOrId":
+        if arguments.id and not text.isdecimal():
+            raise InputError(f"With --id, {text!r} must be a number from `objects list --ids`.")
+        return int(text) if arguments.id else text
+
+    match arguments.verb:
+        case "rename":
+            return changes.rename(store, which(arguments.label), arguments.new_label)
+        case "category":
+            return changes.set_category(store, which(arguments.label), arguments.category)
+        case "merge":
+            return changes.merge(store, which(arguments.label), which(arguments.into))
+        case "forget":
+            return changes.forget(store, which(arguments.label))
+        case "restore":
+            return changes.restore(store, which(arguments.label))
+        case "delete-view":
+            return changes.delete_view(store, arguments.view)
+        case "undo":
+            return changes.undo(store)
+        case "redo":
+            return changes.redo(store, arguments.change)
+        case "import":
+            return _import(store, Path(arguments.file))
+    return _purge(store)
+
+
+def _import(store: "Store", file: Path) -> str:
+    from icub_recognition.memory.exchange import import_objects
+
+    imported = import_objects(store, file)
+    added = f"Added {counted(imported.views, 'view')} to {store.database.path}"
+    lines = [f"{added}; they are learnt at the next start."]
+    for wanted, given in imported.renamed:
+        lines.append(
+            f"Another object is called {wanted!r}, so the file's is called {given!r}. "
+            "If they are one, join them with `objects merge`."
+        )
+    return "\n".join(lines)
+
+
+def _purge(store: "Store") -> str:
+    from icub_recognition.memory import changes
+    from icub_recognition.sources.archive import Archive
+
+    _refile_recordings(store)  # afterwards, the memory no longer knows which takes were withdrawn
+    lines = [f"Erased all that was forgotten, deleted or undone from {store.database.path}."]
+    for location, take_ids in changes.purge(store).items():
+        archive = Archive.at(location)
+        folders = archive.folders() if archive else {}
+        places = {str(folders.get(take_id, location)) for take_id in take_ids}
+        lines += [f"Not erased: the recording in {place}" for place in sorted(places)]
+    return "\n".join(lines)
+
+
+def _refile_recordings(store: "Store") -> None:
+    """Does for the recordings on this host what the acquisition node does while it runs."""
+    from icub_recognition.sources.archive import Archive
+
+    for archive in filter(None, map(Archive.at, store.recordings())):
+        try:
+            archive.follow(store.take_states(archive.folders()))
+        except (InputError, OSError) as error:  # the memory itself is changed all the same
+            _log.warning("The recordings in %s keep their old names: %s", archive.root, error)

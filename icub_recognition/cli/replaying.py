@@ -15,7 +15,7 @@ from tqdm import tqdm
 from icub_recognition.camera.frame import Frame
 from icub_recognition.cli import options
 from icub_recognition.errors import InputError
-from icub_recognition.evaluation.lessons import Lesson, RecordedLesson, give_lessons
+from icub_recognition.evaluation.lessons import AnnouncedTake, ReplayedTake, give_lessons
 from icub_recognition.evaluation.replay import Result, replay
 from icub_recognition.evaluation.report import write_report
 from icub_recognition.evaluation.scoring import Scorer
@@ -62,15 +62,15 @@ class Replay:
         if not self._memory and not self._spans:
             print("Without --memory FILE, nothing is known beforehand and nothing is kept.")
 
-    def _plan_lessons(self) -> list[Lesson]:
+    def _plan_lessons(self) -> list[ReplayedTake]:
         arguments = self._arguments
-        lessons = [Lesson(span.label, span=span) for span in self._spans if span.teach]
+        lessons = [ReplayedTake(span.label, span=span) for span in self._spans if span.teach]
         if arguments.teach is not None:
-            lessons.append(Lesson(clean_label(arguments.teach), arguments.category))
+            lessons.append(ReplayedTake(clean_label(arguments.teach), arguments.category))
         if arguments.takes:
             if not (takes := getattr(self._source, "takes", None)):
                 raise InputError(f"{arguments.source} has no take on teacher/takes that was kept.")
-            lessons += map(RecordedLesson, takes)
+            lessons += map(AnnouncedTake, takes)
         return lessons
 
     def _open_recognizer(self, stack: ExitStack) -> Recognizer:

@@ -1,18 +1,17 @@
 """Learning from a recording: all of it, the spans that a CSV marks, or the takes that a bag holds."""
 
 import logging
-import uuid
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from icub_recognition.camera.frame import SECOND, Frame, from_time
-from icub_recognition.errors import InputError
+from icub_recognition.camera.frame import Frame, from_time
+from icub_recognition.errors import InputError, TeachingError
 from icub_recognition.evaluation.replay import timed
 from icub_recognition.evaluation.spans import Span
-from icub_recognition.labels import BACKGROUND, clean_category, clean_label, counted
+from icub_recognition.labels import clean_category, clean_label, counted
 from icub_recognition.recognition import Recognizer
+from icub_recognition.teaching.lessons import Lesson, Lessons
 from icub_recognition.teaching.takes import Take, TakeRequest
 from icub_recognition.tracking.tracker import Tracker
 from icub_recognition.views import Box, TrackedObject
@@ -20,72 +19,71 @@ from icub_recognition.views import Box, TrackedObject
 _log = logging.getLogger(__name__)
 
 
-class Lesson:
-    """Gathers the views of the most prominent object, over all its showings."""
+class ReplayedTake:
+    """A take of the most prominent object in a whole recording, or in a span of it."""
+
+    # Nobody watches which object is chosen, so a recording that returns to a thing is ambiguous.
+    most_swaps = 1
 
     def __init__(self, label: str, category: str = "", span: Span | None = None) -> None:
-        self.request = TakeRequest(label, clean_category(category))
-        self.id, self._span = str(uuid.uuid4()), span
-        self._takes: dict[int, Take] = {}
-        self._frames: Counter[int] = Counter()
+        self.take = Take(TakeRequest(label, clean_category(category)), 0)
+        self._span = span
 
     def wants(self, time: float, stamp: int) -> bool:
         return self._span is None or self._span.holds(time)
 
-    def watch(self, stamp: int, objects: Sequence[TrackedObject]) -> None:
-        for tracked in objects[:1]:
-            if tracked.track_id not in self._takes:
-                self._takes[tracked.track_id] = Take(self.request, stamp / SECOND)
-            self._takes[tracked.track_id].offer(stamp, [tracked], stamp / SECOND)
-            self._frames[tracked.track_id] += 1
+    def watch(self, time: float, stamp: int, objects: Sequence[TrackedObject]) -> None:
+        self.take.offer(stamp, objects, time)
 
-    def teach(self, recognizer: Recognizer) -> int:
-        """Returns the number of views learnt."""
-        label = self.request.label
-        if not self._takes:
+    def teach(self, recognizer: Recognizer) -> str:
+        """Returns what was learnt, as a sentence."""
+        take, request = self.take, self.take.request
+        name = repr(request.label) if request.label else "the background"
+        if recognizer.store.views_of_take(take.id):
+            return f"The memory has had this take of {name} already."
+        if not take.views:
+            raise InputError(f"No object was found in any frame of {name}, so it was not learnt.")
+        lesson = Lesson(take.id, request.label, request.category, take.views, take.frames)
+        try:
+            kept = Lessons(recognizer).learn(replace(lesson, most_swaps=self.most_swaps)).kept
+        except TeachingError as error:
             raise InputError(
-                f"No object was found in any frame of {label!r}, so it was not learnt."
-            )
-        # A track that is over in a moment was a slip of the tracker, not a showing.
-        least = min(max(self._frames.values(), default=0) / 10, 10)
-        views = [
-            v for n, take in self._takes.items() if self._frames[n] >= least for v in take.views
-        ]
-        recognizer.commit(self.id, label, self.request.category, views)
+                f"Cannot learn {name}. {error} --video shows what the tracker found; choose a "
+                "part with --frames, or hide the robot's body with ignore_mask:=FILE."
+            ) from error
         recognizer.finish_learning()
-        return len(views)
+        sentence = f"Learnt {counted(sum(kept), 'view')} of {name}."
+        if not all(kept):
+            sentence += f" Left out {kept.count(False)} that seemed to show something else."
+        return sentence
 
 
-class RecordedLesson(Lesson):
+class AnnouncedTake(ReplayedTake):
     """A take that a bag announces. It keeps its id, so a memory learns it only once."""
 
-    def __init__(self, take: Any) -> None:
-        super().__init__(take.label and clean_label(take.label), take.category)
-        self.id = take.id
-        self._box = Box.from_roi(take.box)
-        self._start, self._end = from_time(take.start), from_time(take.end)
+    most_swaps = Lesson.most_swaps
+
+    def __init__(self, announced: Any) -> None:
+        super().__init__(announced.label and clean_label(announced.label), announced.category)
+        self.take.id = announced.id or self.take.id
+        self._box = Box.from_roi(announced.box)
+        self._start, self._end = from_time(announced.start), from_time(announced.end)
 
     def wants(self, time: float, stamp: int) -> bool:
         return self._start <= stamp <= self._end
 
-    def watch(self, stamp: int, objects: Sequence[TrackedObject]) -> None:
-        if objects and not self._takes:
-            first = max(objects, key=lambda tracked: tracked.box.iou(self._box)).track_id
-            self._takes[first] = Take(replace(self.request, track_id=first), stamp / SECOND)
-        for take in self._takes.values():  # which finds its object after a gap, as it did live
-            take.offer(stamp, objects, stamp / SECOND)
+    def watch(self, time: float, stamp: int, objects: Sequence[TrackedObject]) -> None:
+        # A take begins with the first object that it is offered.
+        super().watch(time, stamp, sorted(objects, key=lambda one: -one.box.iou(self._box)))
 
 
 def give_lessons(
-    lessons: Sequence[Lesson], frames: Iterable[Frame], tracker: Tracker, recognizer: Recognizer
+    takes: Sequence[ReplayedTake], frames: Iterable[Frame], tracker: Tracker, recognizer: Recognizer
 ) -> None:
     for time, frame in timed(frames):
-        if wanting := [lesson for lesson in lessons if lesson.wants(time, frame.stamp)]:
+        if wanting := [take for take in takes if take.wants(time, frame.stamp)]:
             objects = tracker.process(frame).objects
-            for lesson in wanting:
-                lesson.watch(frame.stamp, objects)
-    for lesson in lessons:
-        name = (
-            "the background" if lesson.request.label == BACKGROUND else repr(lesson.request.label)
-        )
-        _log.info("Learnt %s of %s.", counted(lesson.teach(recognizer), "view"), name)
+            for take in wanting:
+                take.watch(time, frame.stamp, objects)
+    for take in takes:
+        _log.info("%s", take.teach(recognizer))

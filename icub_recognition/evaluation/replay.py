@@ -26,6 +26,7 @@ class Result:
         objects = [
             {
                 "track_id": tracked.track_id,
+                "object_id": answer.object_id,
                 "label": answer.label,
                 "category": answer.category,
                 "confidence": round(answer.confidence, 4),

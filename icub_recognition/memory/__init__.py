@@ -1,1 +1,1 @@
-"""The store of taught objects. It needs no network runtime."""
+"""The taught objects and the history of their changes. It needs no network runtime."""

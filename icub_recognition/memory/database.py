@@ -1,4 +1,4 @@
-"""The memory's SQLite file: its format, its one writer, and its failures in plain words."""
+"""The memory's SQLite file: opening it, its one writer, and its failures in plain words."""
 
 import fcntl
 import os
@@ -7,58 +7,22 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from icub_recognition.errors import StoreError
+from icub_recognition.errors import StoreError, UnknownObjectError
+from icub_recognition.files import new_file
+from icub_recognition.memory import schema
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = 0x69437562  # "iCub"
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE objects (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    label TEXT NOT NULL,
-    key TEXT NOT NULL,
-    category TEXT NOT NULL,
-    deleted INTEGER NOT NULL DEFAULT 0
-);
-CREATE UNIQUE INDEX objects_by_key ON objects (key) WHERE NOT deleted;
-CREATE TABLE takes (
-    id TEXT PRIMARY KEY,
-    object INTEGER NOT NULL REFERENCES objects ON DELETE CASCADE,
-    recording TEXT NOT NULL,  -- where its whole frames are, if they were saved
-    deleted INTEGER NOT NULL DEFAULT 0
-);
-CREATE INDEX takes_by_object ON takes (object);
-CREATE TABLE views (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    take TEXT NOT NULL REFERENCES takes ON DELETE CASCADE,
-    deleted INTEGER NOT NULL DEFAULT 0,
-    x INTEGER NOT NULL, y INTEGER NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL,
-    mask_png BLOB NOT NULL,
-    jpeg BLOB NOT NULL
-);
-CREATE INDEX views_by_take ON views (take, deleted);
-CREATE VIEW live_views AS
-    SELECT views.id AS id, takes.id AS take, objects.id AS object
-    FROM objects JOIN takes ON takes.object = objects.id JOIN views ON views.take = takes.id
-    WHERE NOT (objects.deleted OR takes.deleted OR views.deleted);
-
--- Caches, keyed by what made them.
-CREATE TABLE features (
-    view INTEGER NOT NULL REFERENCES views ON DELETE CASCADE,
-    maker TEXT NOT NULL,
-    of_variants INTEGER NOT NULL,
-    data BLOB NOT NULL,
-    PRIMARY KEY (view, maker, of_variants)
-);
-CREATE TABLE checkpoints (maker TEXT PRIMARY KEY, data BLOB NOT NULL);
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
+_LOCK_TIMEOUT = 30  # seconds that a reader and the writer wait for each other
+_IF_DAMAGED = (
+    "It was left as it is. Put a backup in its place; `icub-recognition objects backup` makes a "
+    "sound one while the nodes run, which `cp` does not"
+)
 
 
 class Database:
-    """Opens as the writer if nobody else is, and otherwise as a reader."""
+    """Opens as the writer if no other program is the writer, and otherwise as a reader.
+
+    With no path, the database is in RAM.
+    """
 
     def __init__(self, path: Path | None, read_only: bool = False) -> None:
         self.path = path
@@ -66,7 +30,7 @@ class Database:
         self._why_read_only = "it was opened for reading" if read_only else ""
         if path is not None and not read_only:
             self._why_read_only = self._become_writer(path)
-        self._connection = sqlite3.connect(":memory:", check_same_thread=False)
+        self._connection = _connect(":memory:")
         try:
             with self._explained("open"):
                 self._open()
@@ -88,13 +52,19 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Writes all or nothing. A transaction inside another one is a part of it."""
         self.require_writable()
-        if self._connection.in_transaction:  # a part of a larger one
+        if self._connection.in_transaction:
             yield self._connection
             return
         with self._explained("write"), self._connection:
             self._connection.execute("BEGIN IMMEDIATE")
             yield self._connection
+
+    def check_integrity(self) -> None:
+        """Reads the whole file, and raises StoreError if it is damaged."""
+        with self._explained("open"):
+            _check_integrity(self._connection)
 
     def shrink(self) -> None:
         """Rewrites the file, so that nothing of what was erased stays in it."""
@@ -102,8 +72,10 @@ class Database:
             self._connection.execute("VACUUM")
 
     def copy_to(self, path: Path) -> None:
-        with self._explained("copy"), closing(sqlite3.connect(path)) as copy:
+        """Writes a consistent copy to a new file, even while another program is writing."""
+        with new_file(path) as draft, self._explained("copy"), closing(_connect(draft)) as copy:
             self._connection.backup(copy)
+            _check_integrity(copy)
 
     def close(self) -> None:
         self._connection.close()
@@ -112,12 +84,11 @@ class Database:
             self._lock = None
 
     def _become_writer(self, path: Path) -> str:
-        """Returns why that is not possible, if it is not."""
+        """Takes the writer's lock. Returns the reason if that is not possible."""
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not path.exists():
-                path.touch(mode=0o600)
-            # Not the database itself: closing any descriptor of it would drop SQLite's locks.
+            # The lock has a file of its own: closing any descriptor of the database would drop
+            # SQLite's locks.
             self._lock = os.open(f"{path.resolve()}.lock", os.O_CREAT | os.O_RDWR, 0o600)
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -129,28 +100,67 @@ class Database:
         return ""
 
     def _open(self) -> None:
-        # A reader takes a memory that does not exist yet as an empty one.
-        if self.path and self.path.exists() and (self.is_writable or self.path.stat().st_size):
-            self._connection.close()
-            self._connection = sqlite3.connect(self.path, timeout=30, check_same_thread=False)
+        if self.path and self.is_writable and not self.path.exists():
+            with new_file(self.path.resolve()) as draft, closing(_connect(draft)) as connection:
+                schema.create_tables(connection)
+        if self.path and self.path.exists():
+            self._use(_connect(self.path))
+            if self._read_format_version(self.path) == 1:
+                self._migrate(self.path)
+        else:  # a reader takes a memory that does not exist yet as an empty one
+            schema.create_tables(self._connection)
         self._connection.executescript("PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF;")
+
+    def _read_format_version(self, path: Path) -> int:
         if not self.rows("SELECT 1 FROM sqlite_master"):
-            self._connection.executescript(_SCHEMA)
-        if self.rows("PRAGMA application_id")[0][0] != _APPLICATION_ID:
-            raise StoreError(f"{self.path} is another program's database, not a memory.")
-        version = self.rows("PRAGMA user_version")[0][0]
-        if version > FORMAT_VERSION:
             raise StoreError(
-                f"The memory {self.path} has format {version}, from a newer release; this one "
-                f"reads up to format {FORMAT_VERSION}. Upgrade icub_recognition."
+                f"The memory {path} is an empty file, so it was cut off or never was a memory. "
+                "Put a backup in its place, or delete it to start a new memory."
             )
+        if self.rows("PRAGMA application_id")[0][0] != schema.APPLICATION_ID:
+            raise StoreError(f"{path} is another program's database, not a memory.")
+        version = self.rows("PRAGMA user_version")[0][0]
+        if version > schema.FORMAT_VERSION:
+            raise StoreError(
+                f"The memory {path} has format {version}, from a newer release; this one "
+                f"reads up to format {schema.FORMAT_VERSION}. Upgrade icub_recognition."
+            )
+        return version
+
+    def _migrate(self, path: Path) -> None:
+        """A reader goes on with a converted copy. The writer also stores it, in one transaction."""
+        with self._explained("upgrade"):
+            _check_integrity(self._connection)
+            self._use(_connect(""))  # a temporary file, which SQLite removes itself
+            schema.copy_format_1(path, self._connection)
+            if self.is_writable:
+                with closing(_connect(path)) as original:
+                    self._connection.backup(original)
+                self._use(_connect(path))
+
+    def _use(self, connection: sqlite3.Connection) -> None:
+        self._connection.close()
+        self._connection = connection
 
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:
         try:
             yield
+        except OverflowError as error:  # SQLite's integers are signed, and those of ROS are not
+            raise UnknownObjectError("The memory has no such id.") from error
         except (sqlite3.DatabaseError, OSError) as error:
             cause = str(error)
             if "malformed" in cause or "not a database" in cause:
-                cause = f"it is damaged, or not a memory ({cause}). It was left as it is"
+                cause = f"it is damaged, or not a memory ({cause}). {_IF_DAMAGED}"
             raise StoreError(f"Cannot {action} the memory {self.path}: {cause}.") from error
+
+
+def _connect(path: Path | str) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=_LOCK_TIMEOUT, check_same_thread=False)
+
+
+def _check_integrity(connection: sqlite3.Connection) -> None:
+    if connection.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
+        raise sqlite3.DatabaseError("its pages are malformed")
+    if connection.execute("PRAGMA foreign_key_check").fetchall():
+        raise sqlite3.DatabaseError("its references are malformed")

@@ -1,31 +1,37 @@
-"""What was taught: objects, their takes, and the takes' views."""
+"""Reading what was taught: objects, their takes and their views. `changes.py` changes them."""
 
-import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from icub_recognition.errors import InputError, UnknownObjectError
-from icub_recognition.labels import BACKGROUND, clean_category, clean_label, label_key
+from icub_recognition.errors import UnknownObjectError
+from icub_recognition.labels import BACKGROUND, clean_label, label_key
 from icub_recognition.memory.database import Database
 from icub_recognition.settings import did_you_mean
 from icub_recognition.views import Box, PackedView
 
-MAX_OBJECTS = 10_000
+LabelOrId = str | int
 
 
 class KnownObject(NamedTuple):
-    id: int
-    label: str
+    id: int  # never changes, and is never given to another object of this memory
+    label: str  # empty for a background
     category: str
     views: int
 
+    @property
+    def name(self) -> str:
+        """The label or, for a background, a phrase to use in its place."""
+        return self.label or f"background {self.id}"
 
-class StoredTake(NamedTuple):
-    id: str
+
+class TakeState(NamedTuple):
+    """What the memory now says that a take shows."""
+
     label: str
     category: str
-    views: list[int]
+    withdrawn: bool  # its views are undone, deleted, or divided among several objects
 
 
 class Store:
@@ -39,155 +45,86 @@ class Store:
         self.database.close()
 
     def objects(self, forgotten: bool = False) -> list[KnownObject]:
-        """In name order, without the background."""
-        rows = self.database.rows(
-            """SELECT objects.id, label, category, COUNT(*) FROM objects
-            JOIN takes ON takes.object = objects.id JOIN views ON views.take = takes.id
-            WHERE objects.deleted = ? AND label != ? AND NOT (takes.deleted OR views.deleted)
-            GROUP BY objects.id ORDER BY key""",
-            forgotten,
-            BACKGROUND,
-        )
-        return [KnownObject(*row) for row in rows]
+        """The named objects, in name order."""
+        return self._select("forgotten = ? AND label != ?", forgotten, BACKGROUND)
 
-    def find(self, label: str, forgotten: bool = False) -> KnownObject:
-        key = label_key(clean_label(label))
-        known = self.objects(forgotten)
-        matches = [entry for entry in known if label_key(entry.label) == key]
-        if not matches:
-            kind = "forgotten object" if forgotten else "object"
-            hint = did_you_mean(label, [entry.label for entry in known])
-            raise UnknownObjectError(f"There is no {kind} called {label.strip()!r}.{hint}")
-        return max(matches)
+    def backgrounds(self, forgotten: bool = False) -> list[KnownObject]:
+        """What was taught as "nothing". Each such lesson is an object without a label."""
+        return self._select("forgotten = ? AND label = ?", forgotten, BACKGROUND)
+
+    def get(self, which: LabelOrId, forgotten: bool = False) -> KnownObject | None:
+        """Of several forgotten objects with one label, returns the one taught last."""
+        if isinstance(which, int):
+            matches = self._select("forgotten = ? AND id = ?", forgotten, which)
+        else:
+            key = label_key(clean_label(which))
+            matches = self._select("forgotten = ? AND key = ?", forgotten, key)
+        return matches[-1] if matches else None
+
+    def find(self, which: LabelOrId, forgotten: bool = False) -> KnownObject:
+        """Like `get`, but raises UnknownObjectError."""
+        if known := self.get(which, forgotten):
+            return known
+        kind = "forgotten object" if forgotten else "object"
+        if isinstance(which, int):
+            raise UnknownObjectError(f"There is no {kind} with the id {which}.")
+        hint = did_you_mean(which, [one.label for one in self.objects(forgotten)])
+        raise UnknownObjectError(f"There is no {kind} called {which.strip()!r}.{hint}")
 
     def owners(self) -> dict[int, int]:
-        """The object of each view that counts."""
+        """The object id of each view that is neither deleted nor forgotten."""
         return dict(self.database.rows("SELECT id, object FROM live_views ORDER BY id"))
 
-    def view_ids(self, label: str) -> list[int]:
-        query = "SELECT id FROM live_views WHERE object = ? ORDER BY id"
-        return [row[0] for row in self.database.rows(query, self.find(label).id)]
+    def owner_of(self, view_id: int) -> KnownObject:
+        for (owner,) in self.database.rows("SELECT object FROM live_views WHERE id = ?", view_id):
+            return self.find(owner)
+        raise UnknownObjectError(f"There is no view {view_id}.")
+
+    def view_ids(self, object_id: int) -> list[int]:
+        query = "SELECT id FROM views WHERE object = ? ORDER BY id"
+        return [row[0] for row in self.database.rows(query, object_id)]
 
     def view(self, view_id: int) -> PackedView:
-        query = "SELECT jpeg, mask_png, x, y, width, height FROM views WHERE id = ?"
+        query = "SELECT jpeg, mask_png, x, y, width, height FROM pictures WHERE view = ?"
         for jpeg, mask_png, *box in self.database.rows(query, view_id):
             return PackedView(jpeg, mask_png, Box(*box))
         raise UnknownObjectError(f"There is no view {view_id}.")
 
-    def takes(self) -> list[StoredTake]:
-        """Those that count, the background's too."""
-        rows = self.database.rows(
-            """SELECT take, label, category, live_views.id FROM live_views
-            JOIN objects ON objects.id = object ORDER BY live_views.id"""
-        )
-        takes: dict[str, StoredTake] = {}
-        for take, label, category, view in rows:
-            takes.setdefault(take, StoredTake(take, label, category, [])).views.append(view)
-        return list(takes.values())
+    def takes_of(self, object_id: int) -> dict[str, list[int]]:
+        """The object's view ids, by take id."""
+        takes = defaultdict(list)
+        query = "SELECT take, id FROM views WHERE object = ? ORDER BY id"
+        for take_id, view_id in self.database.rows(query, object_id):
+            takes[take_id].append(view_id)
+        return dict(takes)
 
-    def has_take(self, take_id: str) -> bool:
-        return bool(self.database.rows("SELECT 1 FROM takes WHERE id = ?", take_id))
+    def views_of_take(self, take_id: str) -> dict[int, int | None]:
+        """The object id of each view that the take ever had, or None where it is deleted."""
+        query = "SELECT id, object FROM views WHERE take = ? ORDER BY id"
+        return dict(self.database.rows(query, take_id))
 
-    def add_take(
-        self,
-        take_id: str,
-        label: str,
-        category: str | None,
-        views: Iterable[PackedView],
-        features: Mapping[str, Sequence[bytes]] | None = None,
-        recording: str = "",
-    ) -> None:
-        """All or nothing, and safe to repeat. `features` has one entry per view, by maker."""
-        label = label if label == BACKGROUND else clean_label(label)
-        category = clean_category(category)
-        with self.database.transaction() as sql:
-            if self.has_take(take_id):
-                return
-            object_id = self._object_for(sql, label, category)
-            sql.execute("INSERT INTO takes VALUES (?, ?, ?, 0)", (take_id, object_id, recording))
-            view_id = None
-            for index, view in enumerate(views):
-                view_id = sql.execute(
-                    """INSERT INTO views (take, x, y, width, height, mask_png, jpeg)
-                    VALUES (?, ?, ?, ?, ?, ?, ?)""",
-                    (take_id, *map(int, view.box), view.mask_png, view.jpeg),
-                ).lastrowid
-                for maker, data in (features or {}).items():
-                    values = view_id, maker, data[index]
-                    sql.execute("INSERT INTO features VALUES (?, ?, 0, ?)", values)
-            if view_id is None:
-                raise InputError(f"There are no views of {label!r} to learn.")
+    def take_states(self, take_ids: Iterable[str]) -> dict[str, TakeState]:
+        """Leaves out the takes that this memory never had, or has purged."""
+        states = {}
+        for take_id in take_ids:
+            names = self.database.rows(
+                """SELECT DISTINCT object, label, category FROM views
+                LEFT JOIN objects ON objects.id = object WHERE take = ?""",
+                take_id,
+            )
+            filed = [(label, category) for owner, label, category in names if owner]
+            if len(filed) == 1:
+                states[take_id] = TakeState(filed[0][0], filed[0][1], withdrawn=False)
+            elif names:
+                states[take_id] = TakeState("", "", withdrawn=True)
+        return states
 
-    def rename(self, label: str, new_label: str) -> None:
-        known, new_label = self.find(label), clean_label(new_label)
-        key = label_key(new_label)
-        if any(label_key(e.label) == key and e.id != known.id for e in self.objects()):
-            raise InputError(f"There is already an object called {new_label!r}.")
-        with self.database.transaction() as sql:
-            self._retire_empty(sql, key)
-            query = "UPDATE objects SET label = ?, key = ? WHERE id = ?"
-            sql.execute(query, (new_label, key, known.id))
+    def recordings(self) -> set[str]:
+        """Each HOST:FOLDER in which takes of this memory were recorded."""
+        query = "SELECT DISTINCT recording FROM takes WHERE recording != ''"
+        return {row[0] for row in self.database.rows(query)}
 
-    def forget(self, label: str) -> None:
-        with self.database.transaction() as sql:
-            sql.execute("UPDATE objects SET deleted = 1 WHERE id = ?", (self.find(label).id,))
-
-    def restore(self, label: str) -> None:
-        """If the label was taught again meanwhile, the old views join the new ones."""
-        known = self.find(label, forgotten=True)
-        with self.database.transaction() as sql:
-            self._retire_empty(sql, label_key(known.label))
-            if living := self._living_id(label_key(known.label)):
-                sql.execute("UPDATE takes SET object = ? WHERE object = ?", (living, known.id))
-                sql.execute("DELETE FROM objects WHERE id = ?", (known.id,))
-            else:
-                sql.execute("UPDATE objects SET deleted = 0 WHERE id = ?", (known.id,))
-
-    def delete_take(self, take_id: str) -> None:
-        with self.database.transaction() as sql:
-            if not sql.execute("UPDATE takes SET deleted = 1 WHERE id = ?", (take_id,)).rowcount:
-                raise UnknownObjectError(f"There is no take {take_id!r}.")
-
-    def delete_view(self, view_id: int) -> None:
-        with self.database.transaction() as sql:
-            if not sql.execute("UPDATE views SET deleted = 1 WHERE id = ?", (view_id,)).rowcount:
-                raise UnknownObjectError(f"There is no view {view_id}.")
-
-    def purge(self) -> list[str]:
-        """Erases all that is marked deleted from the file. Returns the recordings that it leaves."""
-        emptied = "FROM takes WHERE id NOT IN (SELECT take FROM live_views)"
-        with self.database.transaction() as sql:
-            recordings = {row[0] for row in sql.execute(f"SELECT recording {emptied}")}
-            sql.execute("DELETE FROM views WHERE id NOT IN (SELECT id FROM live_views)")
-            sql.execute(f"DELETE {emptied}")
-            sql.execute("DELETE FROM objects WHERE id NOT IN (SELECT object FROM takes)")
-            sql.execute("DELETE FROM checkpoints")  # they hold sums over the erased views
-        self.database.shrink()
-        return sorted(recordings - {""})
-
-    def _living_id(self, key: str) -> int | None:
-        rows = self.database.rows("SELECT id FROM objects WHERE key = ? AND NOT deleted", key)
-        return rows[0][0] if rows else None
-
-    def _retire_empty(self, sql: sqlite3.Connection, key: str) -> None:
-        """An object whose views were all deleted no longer holds on to its name."""
-        sql.execute(
-            """UPDATE objects SET deleted = 1 WHERE key = ? AND NOT deleted
-            AND NOT EXISTS (SELECT 1 FROM live_views WHERE object = objects.id)""",
-            (key,),
-        )
-
-    def _object_for(self, sql: sqlite3.Connection, label: str, category: str) -> int | None:
-        key = label_key(label)
-        self._retire_empty(sql, key)
-        if living := self._living_id(key):
-            if category:
-                sql.execute("UPDATE objects SET category = ? WHERE id = ?", (category, living))
-            return living
-        if (
-            self.database.rows("SELECT COUNT(*) FROM objects WHERE NOT deleted")[0][0]
-            >= MAX_OBJECTS
-        ):
-            raise InputError(f"The memory is at its limit of {MAX_OBJECTS} objects.")
-        query = "INSERT INTO objects (label, key, category) VALUES (?, ?, ?)"
-        return sql.execute(query, (label, key, category)).lastrowid
+    def _select(self, condition: str, *values: object) -> list[KnownObject]:
+        query = f"""SELECT id, label, category, views FROM listed_objects
+            WHERE {condition} ORDER BY key, id"""
+        return [KnownObject(*row) for row in self.database.rows(query, *values)]

@@ -3,8 +3,10 @@
 import logging
 import os
 import signal
-import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future as ThreadFuture
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import rclpy
@@ -19,16 +21,22 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from icub_recognition import settings
 from icub_recognition.errors import Error, InputError
 from icub_recognition.nodes.graph import NODE_SETTINGS, USER_ERROR
+from icub_recognition.nodes.workers import has_running_threads
 
 T = TypeVar("T")
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 Status = tuple[bytes, str, dict[str, object]]  # level, message, figures
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# Seconds, in an orderly stop:
+_STOP_TIMEOUT = 0.8
+_SENDING_TIME = 0.2  # for the last answers to leave
 
 
 class BaseNode(Node):
@@ -38,6 +46,9 @@ class BaseNode(Node):
         # For callbacks that await: the same service can then be called again meanwhile.
         self.concurrent = ReentrantCallbackGroup()
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)  # ticks when a bag is paused too
+        self.is_stopping = False
+        self.open_calls = 0
+        self._waits: set[Future] = set()
         self._said: set[str] = set()
         self._declare_settings(NODE_SETTINGS[name])
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
@@ -52,23 +63,53 @@ class BaseNode(Node):
     def status(self) -> Status:
         return OK, "Running.", {}
 
+    def begin_stopping(self) -> None:
+        """Makes running work end early, so that open calls get their answers."""
+        self.is_stopping = True
+        for waiting in list(self._waits):
+            self.resolve(waiting, None)
+
     def close(self) -> None:
-        """Called once, before the node is destroyed."""
+        """Tears down what the constructor has set up. Is called once, before `destroy_node`."""
+
+    @contextmanager
+    def open_call(self) -> Iterator[None]:
+        """Marks a caller who waits for an answer. An orderly stop waits a moment for it."""
+        self.open_calls += 1
+        try:
+            yield
+        finally:
+            self.open_calls -= 1
 
     def every(self, seconds: float, callback: Callable[[], object]) -> Any:
         return self.create_timer(seconds, callback, clock=self._steady)
 
     async def sleep(self, seconds: float) -> None:
+        await self.wait(Future(executor=self.executor), seconds)
+
+    async def wait(self, future: Future, timeout: float) -> None:
+        """Returns when the future is done, the time is up, or the node begins to stop."""
         woken = Future(executor=self.executor)
-        timer = self.every(seconds, lambda: self.resolve(woken, None))
+        timer = self.every(timeout, lambda: self.resolve(woken, None))
+        future.add_done_callback(lambda _: self.resolve(woken, None))
+        self._waits.add(woken)
         await woken
+        self._waits.remove(woken)
         self.destroy_timer(timer)
 
+    async def result_of(self, work: "ThreadFuture[T]") -> T:
+        """Awaits the work of another thread."""
+        done = Future(executor=self.executor)
+        work.add_done_callback(lambda _: self.resolve(done, None))
+        await done
+        return work.result()
+
     def resolve(self, future: Future, result: object) -> None:
-        """From any thread."""
+        """Completes a future, unless it is done. May be called from any thread."""
         if not future.done():
             future.set_result(result)
-        self.executor.wake()
+        if executor := self.executor:
+            executor.wake()
 
     def warn_once(self, text: str) -> None:
         if text not in self._said and len(self._said) < 1000:
@@ -188,8 +229,24 @@ def spin(name: str, kind: Callable[[], BaseNode]) -> int:
     while not signals:
         executor.spin_once()
 
-    threading.Timer(1.2, os._exit, [0]).start()  # whatever a worker is in the middle of
+    node.begin_stopping()
+    _answer_open_calls(node, executor)
     node.close()
     node.destroy_node()
+    executor.shutdown()
     rclpy.shutdown()
-    os._exit(0)
+    if has_running_threads():
+        # One is stuck in a long computation or a blocking read, and Python's own exit could crash
+        # under it. The memory survives a sudden end.
+        os._exit(0)
+    return 0
+
+
+def _answer_open_calls(node: BaseNode, executor: SingleThreadedExecutor) -> None:
+    deadline, quiet_from = time.monotonic() + _STOP_TIMEOUT, 0.0
+    while time.monotonic() < deadline:
+        if node.open_calls:
+            quiet_from = time.monotonic() + _SENDING_TIME
+        elif time.monotonic() > quiet_from:
+            return
+        executor.spin_once(timeout_sec=0.02)

@@ -1,36 +1,57 @@
 """The console node: the web page's view of the other nodes. It is only their client."""
 
 import base64
-import math
 import threading
 import time
 from collections import deque
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import Image
-from std_msgs.msg import String
+from std_msgs.msg import String, UInt64
 
 from icub_recognition import msg
 from icub_recognition.camera.encodings import decode_colour
 from icub_recognition.console.server import Call, Server
-from icub_recognition.errors import InputError
-from icub_recognition.nodes.base import ERROR, OK, BaseNode, OnDemand, Status
+from icub_recognition.errors import InputError, TeachingError
+from icub_recognition.nodes import messages
+from icub_recognition.nodes.base import ERROR, LATCHED, OK, BaseNode, OnDemand, Status
+from icub_recognition.nodes.graph import SCRATCH_NOTE
 from icub_recognition.nodes.service_clients import ServiceClients
 from icub_recognition.nodes.take_watch import TakeWatch
 from icub_recognition.settings import ConsoleSettings
 from icub_recognition.views import Box, to_jpeg
 
-_STALE = 3.0  # seconds
+T = TypeVar("T")
+_STALE, _TIMEOUT = 3.0, 15.0  # seconds
+_HISTORY = 20  # entries on the page
+_CHANGES = {  # the page's calls, and the services that they go to
+    "rename": "rename_object",
+    "category": "set_category",
+    "merge": "merge_objects",
+    "forget": "forget_object",
+    "restore": "restore_object",
+    "delete_view": "delete_views",
+    "undo": "undo",
+    "redo": "redo",
+}
+_FIELD_TYPES: dict[str, type] = {
+    **dict.fromkeys(("label", "new_label", "category"), str),
+    **dict.fromkeys(
+        ("object_id", "into_id", "view_id", "change_id", "track_id", "offset", "limit"), int
+    ),
+}
 
 
 class ConsoleNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("console")
-        self._services_of_others = ServiceClients(self)
+        reading = "list_objects", "list_views", "list_history"
+        self._remote = ServiceClients(self, ["learn_object", *reading, *_CHANGES.values()])
         self._latest: dict[str, tuple[Any, float]] = {}
         self._lines: deque[dict[str, Any]] = deque(maxlen=200)
         self._line_numbers = count(1)
@@ -42,6 +63,10 @@ class ConsoleNode(BaseNode):
             self.create_subscription(String, f"teacher/{topic}", self._line_taker(speaker), 10)
         self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
         self._take = TakeWatch(self)
+        self._chosen_track = self._memory_version = 0
+        self._choices = self.create_publisher(UInt64, "teacher/choice", 10)
+        self.create_subscription(UInt64, "teacher/choice", self._on_choice, 10)
+        self.create_subscription(msg.Change, "memory_changes", self._on_memory_change, LATCHED)
         # With no page open, the console costs nothing for each frame.
         OnDemand(self, Image, "debug_image", self._on_picture, self._is_watched)
         OnDemand(
@@ -52,12 +77,16 @@ class ConsoleNode(BaseNode):
             self._is_watched,
         )
 
-        port = Server(self._calls(), self.settings(ConsoleSettings).console_port).server_port
+        self._server = Server(self._calls(), self.settings(ConsoleSettings).console_port)
+        port = self._server.server_port
         self._address = f"http://127.0.0.1:{port}/"
         self.get_logger().info(
             f"The console is at {self._address} (from another machine: "
             f"ssh -L {port}:127.0.0.1:{port} ROBOT)"
         )
+
+    def close(self) -> None:
+        self._server.close()
 
     def status(self) -> Status:
         return OK, "Running.", {"address": self._address}
@@ -67,15 +96,11 @@ class ConsoleNode(BaseNode):
             "state": self._state,
             "picture": self._picture,
             "say": lambda text: self._utterances.publish(String(data=_typed(text, str))),
+            "choose": lambda track_id: self._choices.publish(UInt64(data=_typed(track_id, int))),
             "teach": self._teach,
             "objects": self._objects,
             "views": self._views,
-            "rename": lambda label, new_label: self._do(
-                "rename_object", label=label, new_label=new_label
-            ),
-            "forget": lambda label: self._do("forget_object", label=label),
-            "restore": lambda label: self._do("restore_object", label=label),
-            "delete_view": lambda view_id: self._do("delete_views", view_id=view_id),
+            **{call: partial(self._change, service) for call, service in _CHANGES.items()},
         }
 
     # On the executor's thread
@@ -92,6 +117,12 @@ class ConsoleNode(BaseNode):
         self._keeper("picture")(image)
         self._size = image.width, image.height
         self._new_picture.set()
+
+    def _on_choice(self, message: UInt64) -> None:
+        self._chosen_track = message.data
+
+    def _on_memory_change(self, _: msg.Change) -> None:
+        self._memory_version += 1
 
     def _on_diagnostics(self, array: DiagnosticArray) -> None:
         for status in array.status:
@@ -130,10 +161,17 @@ class ConsoleNode(BaseNode):
                 for one in (answers.objects if answers else [])
             ],
             "size": self._size,
+            "chosen": self._chosen_track,
+            "memory_version": self._memory_version,
+            "is_scratch": self._recognition_figures().get("memory") == SCRATCH_NOTE,
             "take": take and {name: getattr(take, name) for name in fields},
             "lines": [line for line in self._lines.copy() if line["number"] > after],
             "health": self._health(),
         }
+
+    def _recognition_figures(self) -> dict[str, str]:
+        status, _ = self._latest.get("recognition", (None, 0))
+        return {entry.key: entry.value for entry in status.values} if status else {}
 
     def _health(self) -> dict[str, str]:
         for name in ("tracker", "recognition", "acquisition"):
@@ -141,7 +179,7 @@ class ConsoleNode(BaseNode):
             if not status or status.level == ERROR or status.message.startswith("Paused"):
                 problem = status.message if status else f"The {name} node is not running yet."
                 return {"summary": "Not recognising", "problem": problem}
-        figures = {entry.key: entry.value for entry in self._fresh("recognition").values}
+        figures = self._recognition_figures()
         summary = (
             f"{float(figures['rate (Hz)']):.0f} frames/s · {figures['skipped frames']} skipped"
         )
@@ -149,45 +187,68 @@ class ConsoleNode(BaseNode):
         return {"summary": summary if note == "Running." else f"{summary} · {note}", "problem": ""}
 
     def _teach(self, label: str, category: str, track_id: int) -> dict[str, bool]:
-        fields = {"label": label, "category": category, "track_id": track_id}
-        alive = partial(self._take.require_alive, time.monotonic())
-        response = self._call("learn_object", fields, math.inf, check=False, while_waiting=alive)
-        return {"success": response.success}
+        fields = _checked({"label": label, "category": category, "track_id": track_id})
+
+        async def teach() -> bool:
+            if not self._remote.is_ready("learn_object"):
+                raise TeachingError("The acquisition node is not running, so nothing was learnt.")
+            began, call = time.monotonic(), self._remote.start("learn_object", **fields)
+            try:
+                while not call.done():
+                    self._take.require_alive(began)
+                    await self.wait(call, timeout=1)
+            finally:
+                self._remote.abandon("learn_object", [call])
+            return call.result().success
+
+        return {"success": self._on_executor(teach)}
 
     def _objects(self) -> dict[str, Any]:
-        response = self._call("list_objects", {})
+        response, history = self._call("list_objects"), self._call("list_history", limit=_HISTORY)
+        known = [*response.objects, *response.backgrounds]
+        forgotten = [*response.forgotten, *response.forgotten_backgrounds]
         return {
-            part: [
-                {"label": o.label, "category": o.category, "views": o.views}
-                for o in getattr(response, part)
-            ]
-            for part in ("objects", "forgotten")
+            "objects": list(map(_to_json, known)),
+            "forgotten": list(map(_to_json, forgotten)),
+            "history": [messages.from_change(change)._asdict() for change in history.changes],
+            "last_change": history.last.id,
         }
 
-    def _views(self, label: str, limit: int, offset: int = 0) -> list[dict[str, Any]]:
-        views = self._call("list_views", {"label": label, "offset": offset, "limit": limit}).views
+    def _views(self, object_id: int, limit: int, offset: int = 0) -> list[dict[str, Any]]:
+        views = self._call("list_views", object_id=object_id, offset=offset, limit=limit).views
         return [{"id": view.id, "jpeg": base64.b64encode(view.jpeg).decode()} for view in views]
 
-    def _do(self, service: str, **fields: Any) -> str:
-        return self._call(service, fields).message
+    def _change(self, service: str, /, **fields: Any) -> str:
+        return self._call(service, **fields).message
 
-    def _call(
-        self, service: str, fields: dict[str, Any], patience: float = 10, **options: Any
-    ) -> Any:
-        for name, value in fields.items():
-            _typed(value, str if name in ("label", "new_label", "category") else int)
-        answer: Future = Future()
+    def _call(self, service: str, /, **fields: Any) -> Any:
+        return self._on_executor(partial(self._remote.call, service, _TIMEOUT, **_checked(fields)))
 
-        async def call() -> None:
+    def _on_executor(self, work: Callable[[], Awaitable[T]]) -> T:
+        """Runs a coroutine on the executor's thread, and waits for it."""
+        answer: Future[T] = Future()
+
+        async def run() -> None:
             try:
-                answer.set_result(
-                    await self._services_of_others.call(service, patience, **options, **fields)
-                )
+                answer.set_result(await work())
             except Exception as error:  # it belongs to the thread that asked
                 answer.set_exception(error)
 
-        self.executor.create_task(call)
+        self.executor.create_task(run)
         return answer.result()
+
+
+def _to_json(message: msg.KnownObject) -> dict[str, Any]:
+    known = messages.from_known(message)
+    return known._asdict() | {"name": known.name}
+
+
+def _checked(fields: dict[str, Any]) -> dict[str, Any]:
+    for name, value in fields.items():
+        if name not in _FIELD_TYPES:
+            raise InputError(f"There is no field {name!r}.")
+        _typed(value, _FIELD_TYPES[name])
+    return fields
 
 
 def _typed(value: Any, kind: type) -> Any:

@@ -1,50 +1,59 @@
-"""The dialogue's ears, mouth and hands, within the acquisition node."""
+"""Connects the dialogue to the topics and services, inside the acquisition node."""
 
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
-from std_msgs.msg import String
+from std_msgs.msg import String, UInt64
 
 from icub_recognition import msg
-from icub_recognition.errors import TeachingError
-from icub_recognition.labels import label_key
+from icub_recognition.errors import InputError, TeachingError
+from icub_recognition.memory.history import Change
+from icub_recognition.memory.store import KnownObject
+from icub_recognition.nodes import messages
 from icub_recognition.nodes.base import BaseNode
 from icub_recognition.nodes.service_clients import ServiceClients
 from icub_recognition.nodes.take_runner import TakeRunner, Watcher
 from icub_recognition.settings import AcquisitionSettings
-from icub_recognition.teaching.dialogue import Action, Dialogue, Seen
+from icub_recognition.teaching.dialogue import Dialogue
+from icub_recognition.teaching.lessons import Outcome
+from icub_recognition.teaching.recent import Correction, Snapshot
+from icub_recognition.teaching.robot import Seen
 from icub_recognition.teaching.routine import STEPS
-from icub_recognition.teaching.takes import RecentViews, Take, TakeRequest
+from icub_recognition.teaching.takes import TakeRequest
+from icub_recognition.views import Box, TrackedObject
 
 # Seconds:
 _FRESH = 1.5  # for which an answer says what is in view
 _BETWEEN_HINTS = 2.5
 _TO_GET_READY = 3.0
-_SLIP = 15.0  # within which a correction also takes the last lesson back
+_CHANGE_TIMEOUT = 30.0
 
 
 class Conversation:
-    """The Robot of the dialogue."""
+    """Implements `teaching.robot.Robot`, where its methods are described."""
 
-    def __init__(
-        self, node: BaseNode, runner: TakeRunner, memory: ServiceClients, recent: RecentViews
-    ) -> None:
-        self._node, self._runner, self._memory, self._recent = node, runner, memory, recent
+    def __init__(self, node: BaseNode, runner: TakeRunner, memory: ServiceClients) -> None:
+        self._node, self._runner, self._memory = node, runner, memory
         self._dialogue = Dialogue(self)
         self._answers = msg.RecognizedObjects(), 0.0
-        self._last_lesson: tuple[Take, msg.Take, float] | None = None
-        self._routine: object | None = None
+        self._last_reported: Sequence[msg.RecognizedObject] = ()
+        self._chosen_track = 0
+        self._routine: object | None = None  # a token for the guided recording that is running
         self._replies = node.create_publisher(String, "teacher/reply", 10)
-        runner.on_learnt = self._note_lesson
+        self._choices = node.create_publisher(UInt64, "teacher/choice", 10)
         node.create_subscription(msg.RecognizedObjects, "recognized_objects", self._on_answers, 1)
-        for topic, callback in (("utterance", self._on_typed), ("heard", self._on_heard)):
-            node.create_subscription(
-                String, f"teacher/{topic}", callback, 10, callback_group=node.concurrent
-            )
+        for kind, topic, callback in (
+            (String, "teacher/utterance", self._on_typed),
+            (String, "teacher/heard", self._on_heard),
+            (UInt64, "teacher/choice", self._on_choice),
+        ):
+            node.create_subscription(kind, topic, callback, 10, callback_group=node.concurrent)
 
     def say(self, text: str) -> None:
-        self._dialogue.note_reply(text, time.monotonic())
+        self._dialogue.echoes.note_reply(text, time.monotonic())
         self._node.get_logger().info(text)
         self._replies.publish(String(data=text))
 
@@ -52,24 +61,37 @@ class Conversation:
         answers, received = self._answers
         if time.monotonic() - received > _FRESH:
             raise TeachingError("I am getting no pictures.")
-        return [
-            Seen(
-                o.label,
-                o.category,
-                (o.position.x, o.position.y, o.position.z) if o.has_position else None,
-            )
-            for o in answers.objects
-        ]
+        return list(map(_to_seen, answers.objects))
+
+    def snapshot(self) -> Snapshot:
+        return self._runner.recent.snapshot(time.monotonic())
+
+    def last_answer(self, tracked: TrackedObject) -> Seen | None:
+        same_track = [one for one in self._last_reported if one.track_id == tracked.track_id]
+        if not same_track:
+            return None
+        return _to_seen(max(same_track, key=lambda one: Box.from_roi(one.roi).iou(tracked.box)))
+
+    def use_choice(self) -> int:
+        track_id, self._chosen_track = self._chosen_track, 0
+        if track_id:
+            self._choices.publish(UInt64(data=0))
+        with suppress(InputError):  # no object has been seen lately
+            if any(one.track_id == track_id for one in self.snapshot().objects):
+                return track_id
+        return 0
 
     def stop(self) -> bool:
         routine, self._routine = self._routine, None
         return self._runner.stop() or routine is not None
 
-    def correction(self, request: TakeRequest) -> Action:
-        return partial(self._correct, self._recent.take(request, time.monotonic()))
+    async def objects(self) -> list[KnownObject]:
+        response = await self._memory.call("list_objects")
+        return list(map(messages.from_known, [*response.objects, *response.backgrounds]))
 
-    async def labels(self) -> list[str]:
-        return [known.label for known in (await self._memory.call("list_objects")).objects]
+    async def last_change(self) -> Change | None:
+        last = (await self._memory.call("list_history", limit=1)).last
+        return messages.from_change(last) if last.id else None
 
     async def teach_aloud(self, request: TakeRequest) -> None:
         self._runner.require_idle()
@@ -89,49 +111,52 @@ class Conversation:
                 if self._routine is not routine:
                     raise TeachingError("The recording was cancelled.")
                 timed = replace(request, duration=step.length * length)
-                await self._runner.run(timed, lambda _: False, step.transformation)
+                outcome = await self._runner.run(timed, lambda _: False, step.transformation)
+                request = replace(request, track_id=0, object_id=outcome.learnt.id)
         finally:
             if self._routine is routine:
                 self._routine = None
         self.say(f"I have recorded {request.label}. Please show it to me again on another day.")
 
-    async def forget(self, label: str) -> None:
-        await self._memory.call("forget_object", label=label)
+    async def correct(self, correction: Correction) -> Outcome:
+        return await self._runner.correct(correction)
 
-    async def restore(self, label: str) -> None:
-        await self._memory.call("restore_object", label=label)
+    async def move_views(self, view_ids: Sequence[int], object_id: int) -> str:
+        return await self._change("move_views", view_ids=list(view_ids), object_id=object_id)
+
+    async def forget(self, object_id: int) -> str:
+        return await self._change("forget_object", object_id=object_id)
+
+    async def forget_everything(self) -> str:
+        return await self._change("forget_object", everything=True)
+
+    async def restore(self, label: str) -> str:
+        return await self._change("restore_object", label=label)
+
+    async def undo(self, change_id: int) -> str:
+        return await self._change("undo", change_id=change_id)
+
+    async def redo(self) -> str:
+        return await self._change("redo")
+
+    async def _change(self, service: str, **fields: Any) -> str:
+        return (await self._memory.call(service, _CHANGE_TIMEOUT, **fields)).message
 
     async def _on_typed(self, message: String) -> None:
-        await self._dialogue.hear(message.data, time.monotonic(), spoken=False)
+        with self._node.open_call():
+            await self._dialogue.hear(message.data, time.monotonic(), spoken=False)
 
     async def _on_heard(self, message: String) -> None:
-        await self._dialogue.hear(message.data, time.monotonic(), spoken=True)
+        with self._node.open_call():
+            await self._dialogue.hear(message.data, time.monotonic(), spoken=True)
+
+    async def _on_choice(self, message: UInt64) -> None:
+        self._chosen_track = message.data
+        await self._dialogue.point_at(message.data, time.monotonic())
 
     def _on_answers(self, answers: msg.RecognizedObjects) -> None:
         self._answers = answers, time.monotonic()
-
-    def _note_lesson(self, take: Take, announced: msg.Take) -> None:
-        self._last_lesson = take, announced, time.monotonic()
-        take_back = partial(self._runner.take_back, announced)  # holds no pictures
-        self._dialogue.note_take(take.request.label, take_back)
-
-    async def _correct(self, take: Take) -> None:
-        """A track is one object, so a name that it was given moments ago was a slip."""
-        self.stop()
-        slip, announced, when = self._last_lesson or (take, msg.Take(), 0.0)
-        is_slip = (
-            time.monotonic() - when < _SLIP
-            and slip.track_id == take.track_id
-            and label_key(slip.request.label) != label_key(take.request.label)
-            and take.request.label
-        )
-        if is_slip:
-            take.views += slip.views
-            await self._runner.commit(take)
-            await self._runner.take_back(announced)
-            self.say(take.summary(resembles="") + f" I took back the name {slip.request.label}.")
-        else:
-            self.say((await self._runner.commit(take)).message)
+        self._last_reported = answers.objects or self._last_reported
 
     def _hints(self) -> Watcher:
         last = time.monotonic()
@@ -143,3 +168,8 @@ class Conversation:
                 self.say(f"Views so far: {progress.views}. Please {progress.hint}.")
 
         return watch
+
+
+def _to_seen(one: msg.RecognizedObject) -> Seen:
+    position = (one.position.x, one.position.y, one.position.z) if one.has_position else None
+    return Seen(one.label, one.category, position)

@@ -4,6 +4,7 @@
 """
 
 import re
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -12,6 +13,7 @@ from icub_recognition import settings
 from icub_recognition.errors import InputError
 
 SCRATCH_MEMORY = ":memory:"
+SCRATCH_NOTE = "a scratch memory, which is not kept (name one with memory:=FILE)"
 USER_ERROR = 2  # a node's exit status when starting it again would not help
 NODE_SETTINGS: dict[str, tuple[type, ...]] = {
     "tracker": (settings.SourceSettings, settings.CameraSettings, settings.TrackerSettings),
@@ -26,7 +28,8 @@ def describe_nodes(values: dict[str, Any]) -> dict[str, list[str]]:
     """Each node's name and its ROS arguments, for parsed settings."""
     launch = settings.select(settings.LaunchSettings, values)
     namespace = checked_namespace(launch.namespace)
-    if values.get("source") and not values.get("memory"):
+    source = values.get("source", "")
+    if source and not _is_live_camera(source) and not values.get("memory"):
         values = values | {"memory": SCRATCH_MEMORY}
     nodes = {}
     names = re.findall(r"[^\s,]+", launch.nodes.lower())
@@ -49,6 +52,11 @@ def checked_namespace(namespace: str) -> str:
     if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", namespace, re.ASCII):
         raise InputError(f"The namespace {namespace!r} may hold only letters, digits, _ and /.")
     return namespace
+
+
+def _is_live_camera(source: str) -> bool:
+    """Its name is enough, because the camera may be on another host, or not plugged in yet."""
+    return source.startswith(("/dev/video", "/dev/v4l/")) or Path(source).is_char_device()
 
 
 def _as_yaml(value: object) -> str:

@@ -1,135 +1,149 @@
-"""The recognition node's services. They run in turn on one thread, which learns when it is idle."""
+"""The services that read and change the memory.
 
-import queue
-import time
+Each name in MEMORY_SERVICES is served by the method of that name, on the memory's thread. A method
+fills in the response and returns its message. If it raises an Error, `success` is false.
+"""
+
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from rclpy.task import Future
-
-from icub_recognition import msg, srv
-from icub_recognition.errors import Error, InputError
-from icub_recognition.labels import label_key
+from icub_recognition import msg
+from icub_recognition.errors import Error
+from icub_recognition.memory import changes, history
+from icub_recognition.memory.store import LabelOrId
 from icub_recognition.nodes import messages
-from icub_recognition.nodes.base import BaseNode
-from icub_recognition.nodes.workers import start_thread
+from icub_recognition.nodes.base import LATCHED, BaseNode
+from icub_recognition.nodes.memory_thread import MemoryThread
+from icub_recognition.nodes.service_clients import MEMORY_SERVICES
 from icub_recognition.recognition import Recognizer
+from icub_recognition.teaching.lessons import Lesson, Lessons
 
 _MOST_VIEWS_LISTED = 100
-_MOST_VIEWS_SENT = 1000
-_BETWEEN_VIEWS = 3.0  # seconds of silence, after which a take is not waited for
+_MOST_CHANGES_LISTED = 1000
+_TAKE_TIMEOUT = 3.0  # seconds without a new view, after which a take counts as abandoned
 
 
 class MemoryServices:
-    def __init__(self, node: BaseNode, recognizer: Recognizer) -> None:
-        self.problem = ""
-        self._node, self._recognizer = node, recognizer
-        self._take_until = 0.0  # earlier takes' variants wait, or they would delay its commit
-        self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
-        for kind, name, handle in (
-            (srv.LearnViews, "learn_views", self._learn),
-            (srv.ListObjects, "list_objects", self._list),
-            (srv.ListViews, "list_views", self._list_views),
-            (srv.ForgetObject, "forget_object", self._forget),
-            (srv.RestoreObject, "restore_object", self._restore),
-            (srv.RenameObject, "rename_object", self._rename),
-            (srv.DeleteViews, "delete_views", self._delete),
-        ):
-            node.create_service(kind, name, self._queued(handle), callback_group=node.concurrent)
-        self._thread = start_thread(self._work)
+    def __init__(self, node: BaseNode, recognizer: Recognizer, thread: MemoryThread) -> None:
+        self._node, self._thread = node, thread
+        self._store, self._change = recognizer.store, recognizer.change
+        self._lessons = Lessons(recognizer)
+        self._changes = node.create_publisher(msg.Change, "memory_changes", LATCHED)
+        self._announced: list[history.Change] | None = None
+        thread.submit(self._announce_change)
+        for name, kind in MEMORY_SERVICES.items():
+            callback = self._callback(getattr(self, name))
+            node.create_service(kind, name, callback, callback_group=node.concurrent)
 
-    def close(self) -> None:
-        self._jobs.put(None)
-        self._thread.join()
-
-    def _queued(self, handle: Callable[[Any, Any], str]) -> Callable:
-        async def callback(request: Any, response: Any) -> Any:
-            done = Future(executor=self._node.executor)
-            self._jobs.put(partial(self._answer, handle, request, response, done))
-            return await done
-
-        return callback
-
-    def _answer(self, handle: Callable, request: Any, response: Any, done: Future) -> None:
-        try:
-            success, message = True, handle(request, response)
-        except Error as error:
-            success, message = False, str(error)
-        if hasattr(response, "success"):
-            response.success, response.message = success, message
-        self._node.resolve(done, response)
-
-    def _work(self) -> None:
-        while True:
-            pause = self._take_until - time.monotonic()
-            if pause <= 0:
-                self._learn_variants()
-            try:
-                job = self._jobs.get(timeout=pause if pause > 0 else None)
-            except queue.Empty:
-                continue
-            if job is None:
-                return
-            job()
-
-    def _learn_variants(self) -> None:
-        try:
-            while self._jobs.empty() and self._recognizer.learn_some_variants():
-                self.problem = ""
-        except Error as error:
-            self.problem = str(error)
-            self._node.warn_once(self.problem)
-
-    def _learn(self, request: Any, response: Any) -> str:
-        if len(request.views) > _MOST_VIEWS_SENT:
-            raise InputError(f"A take may have {_MOST_VIEWS_SENT} views at most.")
-        views = [messages.from_packed(view) for view in request.views]
-        self._take_until = 0 if request.commit else time.monotonic() + _BETWEEN_VIEWS
-        if not request.commit:
-            self._recognizer.prepare(views)
-            return "Prepared."
-        known = set(map(label_key, self._recognizer.labels))
-        if views and request.label and label_key(request.label) not in known:
-            response.resembles = self._recognizer.resembles(views).label or ""
-        self._recognizer.commit(
-            request.take_id, request.label, request.category, views, request.recording
+    def learn_views(self, request: Any, response: Any) -> str:
+        lesson = Lesson(
+            request.take_id,
+            request.label,
+            request.category,
+            views=list(map(messages.from_packed, request.views)),
+            frames=list(request.frames),
+            recording=request.recording,
+            object_id=request.object_id or None,
+            is_correction=request.is_correction,
+            followed_takes=request.followed_takes,
         )
-        return "Learnt."
+        # The augmentations of earlier takes would delay the answer to this one.
+        self._thread.pause_augmenting(0 if request.commit else _TAKE_TIMEOUT)
+        if not request.commit:
+            response.kept = self._lessons.preview(lesson)
+            return "Prepared."
+        outcome = self._lessons.learn(lesson)
+        response.kept, response.object = outcome.kept, messages.to_known(outcome.learnt)
+        response.resembles, response.doubtful_name = outcome.resembles, outcome.doubtful_name
+        response.doubtful_views = list(outcome.doubtful_views)
+        return outcome.message
 
-    def _list(self, _: Any, response: Any) -> str:
-        response.objects, response.forgotten = (
-            [
-                msg.KnownObject(label=known.label, category=known.category, views=known.views)
-                for known in self._recognizer.store.objects(forgotten)
-            ]
+    def list_objects(self, _: Any, response: Any) -> str:
+        (
+            response.objects,
+            response.forgotten,
+            response.backgrounds,
+            response.forgotten_backgrounds,
+        ) = (
+            list(map(messages.to_known, read(forgotten)))
+            for read in (self._store.objects, self._store.backgrounds)
             for forgotten in (False, True)
         )
         return ""
 
-    def _list_views(self, request: Any, response: Any) -> str:
-        store = self._recognizer.store
+    def list_views(self, request: Any, response: Any) -> str:
+        which = _which(request)
+        known = self._store.get(which) or self._store.get(which, forgotten=True)
+        view_ids = self._store.view_ids((known or self._store.find(which)).id)
         limit = min(request.limit or _MOST_VIEWS_LISTED, _MOST_VIEWS_LISTED)
-        ids = store.view_ids(request.label)[request.offset :][:limit]
-        response.views = [messages.to_packed(store.view(view), view) for view in ids]
+        page = view_ids[request.offset : request.offset + limit]
+        response.views = [messages.to_packed(self._store.view(view), view) for view in page]
         return ""
 
-    def _forget(self, request: Any, _: Any) -> str:
-        self._recognizer.forget(request.label)
-        return f"Forgot {request.label!r}. restore_object brings it back."
+    def list_takes(self, request: Any, response: Any) -> str:
+        states = self._store.take_states(request.take_ids).items()
+        response.takes = [msg.TakeState(take_id=take, **state._asdict()) for take, state in states]
+        return ""
 
-    def _restore(self, request: Any, _: Any) -> str:
-        self._recognizer.restore(request.label)
-        return f"Restored {request.label!r}."
+    def list_history(self, request: Any, response: Any) -> str:
+        limit = min(request.limit or _MOST_CHANGES_LISTED, _MOST_CHANGES_LISTED)
+        response.changes = list(map(messages.to_change, history.entries(self._store, limit)))
+        if last := history.next_to_undo(self._store):
+            response.last = messages.to_change(last)
+        return ""
 
-    def _rename(self, request: Any, _: Any) -> str:
-        self._recognizer.rename(request.label, request.new_label)
-        return f"Renamed {request.label!r} to {request.new_label!r}."
+    def rename_object(self, request: Any, _: Any) -> str:
+        return self._change(changes.rename, _which(request), request.new_label)
 
-    def _delete(self, request: Any, _: Any) -> str:
-        with self._recognizer.changing() as store:
-            if request.take_id:
-                store.delete_take(request.take_id)
-            else:
-                store.delete_view(request.view_id)
-        return "Deleted."
+    def set_category(self, request: Any, _: Any) -> str:
+        return self._change(changes.set_category, _which(request), request.category)
+
+    def merge_objects(self, request: Any, _: Any) -> str:
+        return self._change(changes.merge, _which(request), request.into_id or request.into_label)
+
+    def move_views(self, request: Any, _: Any) -> str:
+        return self._change(changes.move_views, list(request.view_ids), _which(request))
+
+    def forget_object(self, request: Any, _: Any) -> str:
+        if request.everything:
+            return self._change(changes.forget_everything)
+        return self._change(changes.forget, _which(request))
+
+    def restore_object(self, request: Any, _: Any) -> str:
+        return self._change(changes.restore, _which(request))
+
+    def delete_views(self, request: Any, _: Any) -> str:
+        if request.take_id:
+            return self._change(changes.delete_take, request.take_id)
+        return self._change(changes.delete_view, request.view_id)
+
+    def undo(self, request: Any, _: Any) -> str:
+        return self._change(changes.undo, request.change_id)
+
+    def redo(self, request: Any, _: Any) -> str:
+        return self._change(changes.redo, request.change_id)
+
+    def _callback(self, serve: Callable[[Any, Any], str]) -> Callable:
+        async def callback(request: Any, response: Any) -> Any:
+            with self._node.open_call():
+                served = self._thread.submit(partial(serve, request, response))
+                self._thread.submit(self._announce_change)
+                try:
+                    response.message = await self._node.result_of(served)
+                    response.success = True
+                except Error as error:
+                    response.message = str(error)
+            return response
+
+        return callback
+
+    def _announce_change(self) -> None:
+        newest = history.entries(self._store, limit=1)
+        if newest != self._announced:
+            self._announced = newest
+            self._changes.publish(messages.to_change(newest[0]) if newest else msg.Change())
+
+
+def _which(request: Any) -> LabelOrId:
+    return request.object_id or request.label

@@ -16,6 +16,8 @@ from icub_recognition.camera.calibration import Calibration
 from icub_recognition.camera.encodings import decode_colour
 from icub_recognition.camera.frame import SECOND
 from icub_recognition.errors import InputError
+from icub_recognition.memory.history import Change
+from icub_recognition.memory.store import KnownObject
 from icub_recognition.views import MAX_VIEW_SIDE, Box, PackedView, TrackedObject, View
 
 
@@ -108,3 +110,21 @@ def to_packed(view: PackedView, view_id: int = 0) -> msg.PackedView:
 
 def from_packed(message: msg.PackedView) -> PackedView:
     return PackedView(bytes(message.jpeg), bytes(message.mask_png), Box.from_roi(message.box))
+
+
+def to_known(known: KnownObject) -> msg.KnownObject:
+    return msg.KnownObject(
+        object_id=known.id, label=known.label, category=known.category, views=known.views
+    )
+
+
+def from_known(message: msg.KnownObject) -> KnownObject:
+    return KnownObject(message.object_id, message.label, message.category, message.views)
+
+
+def to_change(change: Change) -> msg.Change:
+    return msg.Change(**change._asdict() | {"time": Time(sec=change.time)})
+
+
+def from_change(message: msg.Change) -> Change:
+    return Change(message.id, message.kind, message.description, message.time.sec, message.undone)

@@ -9,9 +9,10 @@ from icub_recognition.labels import counted
 from icub_recognition.nodes import messages
 from icub_recognition.nodes.base import ERROR, OK, WARN, BaseNode, Status
 from icub_recognition.nodes.displays import Displays
-from icub_recognition.nodes.graph import SCRATCH_MEMORY
+from icub_recognition.nodes.graph import SCRATCH_MEMORY, SCRATCH_NOTE
 from icub_recognition.nodes.memory_services import MemoryServices
-from icub_recognition.nodes.workers import NewestOnly
+from icub_recognition.nodes.memory_thread import MemoryThread
+from icub_recognition.nodes.workers import JOIN_TIMEOUT, NewestOnly
 from icub_recognition.recognition import Answer, Recognizer
 from icub_recognition.recognition.averaging import StreamRecognizer
 from icub_recognition.settings import RecognitionSettings
@@ -27,23 +28,23 @@ class RecognitionNode(BaseNode):
             SCRATCH_MEMORY if is_scratch else default_memory(self.get_namespace())
         )
         path = None if memory == SCRATCH_MEMORY else memory
-        self._where = str(
-            path or "a scratch memory, which is not kept (name one with memory:=FILE)"
-        )
+        self._where = str(path or SCRATCH_NOTE)
         self._displays = Displays(self)
         self._displays.configure(settings)
         self._recognizer = Recognizer(
             path, models=settings.models, network=settings.network, device=settings.device
         )
         self._recognizer.store.database.require_writable()
+        self._background = ThreadPoolExecutor(1)
         self._stream = StreamRecognizer(
-            self._recognizer, settings.window, background=ThreadPoolExecutor(1)
+            self._recognizer, settings.window, background=self._background
         )
         self._age = 0.0
         self._answers = self.create_publisher(msg.RecognizedObjects, "recognized_objects", 10)
         self._worker = NewestOnly(self._process)
         self.create_subscription(msg.TrackedObjects, "tracked_objects", self._worker.submit, 5)
-        self._memory = MemoryServices(self, self._recognizer)
+        self._memory = MemoryThread(self._recognizer, self.warn_once)
+        MemoryServices(self, self._recognizer, self._memory)
         known = counted(len(self._recognizer.labels), "object")
         self.get_logger().info(
             f"Ready: {known} in {self._where}. To teach, show an "
@@ -56,10 +57,16 @@ class RecognitionNode(BaseNode):
         self._displays.configure(settings)
         self._stream.window = settings.window
 
+    def begin_stopping(self) -> None:
+        super().begin_stopping()
+        self._memory.stop()
+
     def close(self) -> None:
+        self._memory.thread.join(JOIN_TIMEOUT)
         self._worker.close()
-        self._memory.close()
-        self._recognizer.close()
+        self._background.shutdown()
+        if not self._memory.thread.is_alive():
+            self._recognizer.close()
 
     def status(self) -> Status:
         figures = self._worker.figures() | {
@@ -88,6 +95,7 @@ class RecognitionNode(BaseNode):
 
 def _to_recognized(tracked: TrackedObject, answer: Answer) -> msg.RecognizedObject:
     return msg.RecognizedObject(
+        object_id=answer.object_id or 0,
         label=answer.label or "",
         category=answer.category or "",
         confidence=answer.confidence,

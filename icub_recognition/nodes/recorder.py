@@ -1,7 +1,7 @@
 """Gathers the whole frames of a take from the tracker's topics, and saves them on a thread."""
 
-import socket
 from collections import defaultdict
+from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import date
 from functools import partial
@@ -14,9 +14,11 @@ from icub_recognition.camera.calibration import Calibration
 from icub_recognition.camera.encodings import decode_colour, decode_depth
 from icub_recognition.camera.frame import SECOND, Frame, from_time
 from icub_recognition.errors import InputError
+from icub_recognition.memory.store import KnownObject, TakeState
 from icub_recognition.nodes.base import BaseNode
+from icub_recognition.sources.archive import Archive
 from icub_recognition.sources.recording import Recording
-from icub_recognition.teaching.takes import TakeRequest
+from icub_recognition.teaching.takes import Take
 from icub_recognition.views import Box
 
 _INTERVAL = SECOND // 11  # the paper recorded 8 frames a second
@@ -26,6 +28,7 @@ _IN_FLIGHT = 8  # frames whose messages may still be arriving
 class Recorder:
     def __init__(self, node: BaseNode, folder: str) -> None:
         self._node, self._root = node, Path(folder).expanduser().absolute()
+        self.archive = Archive(self._root)
         try:
             self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
             Recording(self._root).discard()
@@ -50,28 +53,37 @@ class Recorder:
         if abs(stamp - self._last_marked) >= _INTERVAL:
             self._parts[stamp]["box"], self._last_marked = box, stamp
 
-    async def keep(self, request: TakeRequest, transformation: str) -> str:
-        """Returns where the recording is. Raises OSError."""
+    async def keep(self, take: Take, learnt: KnownObject, transformation: str) -> None:
+        """Files the frames that show the take's object. Raises OSError or InputError."""
         await self._node.sleep(0.1)  # for the last frame's pictures
         self._flush(0)
-        recording, self._recording = self._recording, None
-        writes = self._writes
+        begun, writes, self._recording = self._recording, self._writes, None
 
-        def finish() -> Path | None:
-            assert recording
+        def finish() -> None:
+            assert begun
+            recording = begun.result()
             try:
                 for write in writes:
                     write.result()
-                return recording.result().keep(
-                    request.label, request.category, transformation, date.today()
+                state = TakeState(learnt.label, learnt.category, withdrawn=False)
+                today = date.today()
+                self.archive.add(
+                    recording, take.id, state, transformation, today, take.shows_object
                 )
             finally:
-                recording.result().discard()
+                recording.discard()
 
-        finished = self._writer.submit(finish)
-        while not finished.done():
-            await self._node.sleep(0.02)
-        return f"{socket.gethostname()}:{folder}" if (folder := finished.result()) else ""
+        await self._node.result_of(self._writer.submit(finish))
+
+    async def take_ids(self) -> list[str]:
+        return list(await self._node.result_of(self._writer.submit(self.archive.folders)))
+
+    async def follow(self, states: Mapping[str, TakeState]) -> None:
+        await self._node.result_of(self._writer.submit(self.archive.follow, states))
+
+    def close(self) -> None:
+        self.discard()
+        self._writer.shutdown()
 
     def discard(self) -> None:
         if recording := self._recording:

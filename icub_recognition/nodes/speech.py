@@ -39,7 +39,7 @@ class SpeechNode(BaseNode):
         self._names: list[str] | None = None
         self._problem = ""
         self._heard = self.create_publisher(String, "teacher/heard", 10)
-        self._others = ServiceClients(self)
+        self._others = ServiceClients(self, ["list_objects"])
         self.every(1.0, self._refresh_names)
         self._worker = NewestOnly(self._transcribe, backlog=4)
         start_thread(lambda: self._listen(sound))

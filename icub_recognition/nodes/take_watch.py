@@ -5,7 +5,7 @@ import time
 
 from rclpy.node import Node
 
-from icub_recognition.errors import TeachingError
+from icub_recognition.errors import OutcomeUnknownError
 from icub_recognition.msg import TakeProgress
 
 _SILENCE = 5.0  # seconds; a take reports at least once a second
@@ -28,7 +28,10 @@ class TakeWatch:
     def require_alive(self, since: float) -> None:
         """For a caller that has been waiting for a take `since` that monotonic time."""
         if time.monotonic() - max(since, self._latest[1]) >= _SILENCE:
-            raise TeachingError("The acquisition node does not answer. Please teach that again.")
+            raise OutcomeUnknownError(
+                "The acquisition node does not answer, so it is not known whether the take was "
+                "learnt. The history will show it."
+            )
 
     def _on_progress(self, progress: TakeProgress) -> None:
         self._latest = progress, time.monotonic()

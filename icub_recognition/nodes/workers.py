@@ -9,6 +9,8 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
+JOIN_TIMEOUT = 0.4  # seconds that a stopping node waits for one of its threads
+_THREAD_NAME = "node worker"
 
 
 def start_thread(work: Callable[[], None]) -> threading.Thread:
@@ -21,9 +23,14 @@ def start_thread(work: Callable[[], None]) -> threading.Thread:
             traceback.print_exc()
             os._exit(1)
 
-    thread = threading.Thread(target=run, daemon=True)
+    thread = threading.Thread(target=run, name=_THREAD_NAME, daemon=True)
     thread.start()
     return thread
+
+
+def has_running_threads() -> bool:
+    """Whether a thread from `start_thread` is still at work."""
+    return any(thread.name == _THREAD_NAME for thread in threading.enumerate())
 
 
 class Rate:
@@ -73,7 +80,7 @@ class NewestOnly(Generic[T]):
         with self._changed:
             self._is_closed = True
             self._changed.notify()
-        self._thread.join()
+        self._thread.join(JOIN_TIMEOUT)
 
     def _run(self) -> None:
         while True:

@@ -44,7 +44,7 @@ class _Track:
         return waited > _WHEN_STILL or np.abs(view.thumbnail() - self._thumbnail).mean() > _STILL
 
     def add_look(self, view: View, features: np.ndarray, stamp: int, alone: Answer) -> None:
-        self._is_confirmed = bool(self._looks) and alone.label == self._answer.label
+        self._is_confirmed = bool(self._looks) and alone.object_id == self._answer.object_id
         if not self._is_confirmed and not _NOT_IT < alone.confidence < _SURE:
             self._looks.clear()  # it is plainly another object now
         self._looks.append((stamp, features))
@@ -58,7 +58,7 @@ class _Track:
                 self._looks.popleft()
             stamps, rows = zip(*self._looks, strict=True)
             weights = 1 - (newest - np.array(stamps)) / window
-            self._answer = classifier.answer(np.array(rows), weights, self._answer.label)
+            self._answer = classifier.answer(np.array(rows), weights, self._answer.object_id)
             self._answered_by = classifier
         return self._answer
 

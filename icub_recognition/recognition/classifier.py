@@ -16,6 +16,7 @@ from icub_recognition.recognition.features import (
     SHAPE_COLUMNS,
 )
 from icub_recognition.recognition.rlsc import balanced_moments, balanced_rlsc, predict
+from icub_recognition.recognition.sameness import unit
 
 MAX_CANDIDATES = 5
 _LIFT = 0.1  # of objects with few views; more would let them take over those with many
@@ -37,6 +38,7 @@ class Answer:
     confidence: float = 0.0  # the probability that the best candidate is the object
     candidates: tuple[Candidate, ...] = ()  # best first
     is_background: bool = False  # it was taught as "nothing"
+    object_id: int | None = None  # of the named object; it stays the same through renames
 
 
 class TaughtViews:
@@ -83,6 +85,10 @@ class Classifier:
             lift = np.array([len(rows) for rows in views.groups], np.float32) ** -_LIFT
             self._detail_weights = detail_weights * (lift / lift.mean())[:, None]
 
+    def taught_rows(self) -> list[tuple[KnownObject, np.ndarray]]:
+        """Returns each object with the features of its views, in the order of their ids."""
+        return list(zip(self.objects, self._views.groups, strict=True))
+
     def score_terms(self, looks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Looks × objects: by the detail, by the shape, and by the nearest view's shape."""
         shapes = looks[:, SHAPE_COLUMNS]
@@ -90,15 +96,15 @@ class Classifier:
         return detail, self._views.shape_scores(shapes), self._views.nearest(shapes)
 
     def answer(
-        self, looks: np.ndarray, weights: np.ndarray | None = None, favoured: str | None = None
+        self, looks: np.ndarray, weights: np.ndarray | None = None, favoured: int | None = None
     ) -> Answer:
         """For the features of one view, or the weighted mean over several views of one object.
 
-        `favoured` gets the benefit of a small doubt, so that a track's name does not flicker.
+        The object with the id `favoured` gets a small bonus, so that a track's name does not flicker.
         """
         if not self.objects:
             return Answer()
-        is_favoured = np.array([known.label == favoured for known in self.objects])
+        is_favoured = np.array([known.id == favoured for known in self.objects])
         scores = (
             np.average(sum(self.score_terms(looks)), 0, weights) + _FAVOUR_IN_SCORE * is_favoured
         )
@@ -115,7 +121,9 @@ class Classifier:
         if not best.label:
             return Answer(candidates=candidates, is_background=is_known)
         category = best.category if likeness > _SAME_KIND * self._familiar else None
-        return Answer(best.label if is_known else None, category or None, confidence, candidates)
+        if not is_known:
+            return Answer(None, category or None, confidence, candidates)
+        return Answer(best.label, category or None, confidence, candidates, object_id=best.id)
 
 
 def calibrate_familiar(
@@ -141,21 +149,16 @@ def calibrate_familiar(
 
 def _likeness(looks: np.ndarray, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each look: how like the object of these views it is, and how much more than usual it needs."""
-    kinds, known_kinds = _unit(looks[:, KIND]), _unit(views[:, KIND])
+    kinds, known_kinds = unit(looks[:, KIND]), unit(views[:, KIND])
     typical = known_kinds.mean(axis=0)
-    likeness = ((kinds @ known_kinds.T).max(axis=1) + kinds @ _unit(typical)) / 2
+    likeness = ((kinds @ known_kinds.T).max(axis=1) + kinds @ unit(typical)) / 2
     # An apple looks the same from all sides, so what differs from it even a little is not it.
     # A few views do not show that yet.
     sameness = 0.85 + (np.linalg.norm(typical) - 0.85) * (len(views) - 1) / (len(views) + 2)
     # A blue mug is of the red mug's kind, but is not the red mug.
-    colours = (_unit(looks[:, COLOURS]) @ _unit(views[:, COLOURS]).T).max(axis=1)
+    colours = (unit(looks[:, COLOURS]) @ unit(views[:, COLOURS]).T).max(axis=1)
     handicap = 1.2 * max(sameness - 0.905, 0) + 1.5 * np.maximum(0.8 - colours, 0) ** 2
     return likeness, handicap
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    rows = rows.astype(np.float32)
-    return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
 
 
 def _sigmoid(value: float) -> float:

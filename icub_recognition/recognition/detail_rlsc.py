@@ -1,7 +1,7 @@
 """The RLSC on the detail features, kept in step with a changing set of cached rows."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from zipfile import BadZipFile
 
@@ -20,20 +20,20 @@ Owners = dict[Key, int]  # the object that each cache entry is learnt as
 
 
 class DetailRLSC:
-    def __init__(self, cache: FeatureCache) -> None:
-        self._cache = cache
+    def __init__(self, cache: FeatureCache, read_rows: Callable[[Key], np.ndarray]) -> None:
+        self._cache, self._read_rows = cache, read_rows
         self._sums: RowSums | None = None
         self._summed: Owners = {}
         self._unsaved_rows = 0
 
     def solve(self, owners: Owners, order: Sequence[int]) -> np.ndarray:
         """Returns the batch solution for these entries, with a row for each object in `order`."""
+        if _count_rows(owners) >= _FEW_ROWS:
+            return self._sums_of(owners).solve(order, DETAIL_RIDGE)
+        self._sums, self._summed = None, {}
         if not owners:
             return np.zeros((0, _WIDTH + 1), np.float32)
-        if _count_rows(owners) < _FEW_ROWS:
-            self._sums, self._summed = None, {}
-            return solve_dual(*self._read(owners), order, DETAIL_RIDGE)
-        return self._sums_of(owners).solve(order, DETAIL_RIDGE)
+        return solve_dual(*self._read(owners), order, DETAIL_RIDGE)
 
     def save_checkpoint(self) -> None:
         """Stores the sums of a large memory, which shortens the next start."""
@@ -75,20 +75,17 @@ class DetailRLSC:
             sums.gram[_upper_triangle()] = sums.gram.T[_upper_triangle()] = arrays["upper_gram"]
             sums.by_class = dict(zip(arrays["classes"].tolist(), arrays["class_sums"], strict=True))
             entries = arrays["summed"].tolist()
-            self._summed = {Key(view, bool(kind)): owner for view, kind, owner in entries}
-            self._sums = sums
+            summed = {Key(view, bool(augmented)): owner for view, augmented, owner in entries}
+            if summed.keys() <= self._cache.keys():
+                self._sums, self._summed = sums, summed
 
     def _read(self, owners: Owners) -> tuple[np.ndarray, list[int]]:
-        blocks = [self._read_entry(key) for key in owners]
+        blocks = [self._read_rows(key)[:, DETAIL_COLUMNS] for key in owners]
         return np.vstack(blocks), np.repeat([*owners.values()], [*map(len, blocks)]).tolist()
-
-    def _read_entry(self, key: Key) -> np.ndarray:
-        values = np.frombuffer(self._cache.get(key), np.float16)
-        return values.reshape(-1, _WIDTH) if key.of_variants else values[None, DETAIL_COLUMNS]
 
 
 def _count_rows(owners: Owners) -> int:
-    return sum(VARIANTS if key.of_variants else 1 for key in owners)
+    return sum(VARIANTS if key.augmented else 1 for key in owners)
 
 
 def _parts(owners: Owners) -> Iterator[Owners]:

@@ -30,6 +30,10 @@ class Extractor:
     def __init__(self, models: Path | None, device: str, network: Path | None = None) -> None:
         self.familiar = NetworkFile.read(network).familiar if network else FAMILIAR
         specs = [DETAIL._replace(model="tuned", file=network)] if network else [DETAIL, SHAPE]
+        # The cosines below which two sets of views show different objects; see sameness.py.
+        self.sameness = [(KIND, 0.594), (DETAIL_COLUMNS, 0.675), (COLOURS, 0.675)]
+        if network:
+            self.sameness = [(KIND, min(self.familiar, 0.594)), (COLOURS, 0.675)]
         self._runners = [(spec, load_runner(spec, models, device)) for spec in specs]
         self.name = " + ".join(runner.name for _, runner in self._runners) + f", recipe {RECIPE}"
 
@@ -41,6 +45,15 @@ class Extractor:
         view, random = packed.unpack(), np.random.default_rng(zlib.crc32(packed.jpeg))
         framed = [vary(view, degrees, random) for degrees in _VARIANT_TURNS]
         return self._rows(framed, self._runners[:1])[:, DETAIL_COLUMNS]
+
+    def parse_rows(self, data: bytes, augmented: bool) -> np.ndarray | None:
+        """Returns stored rows, or None if their size or their length shows that they are damaged."""
+        shape = (VARIANTS, DETAIL_COLUMNS.stop) if augmented else (1, SHAPE_COLUMNS.stop)
+        if len(data) != 2 * math.prod(shape):
+            return None
+        rows = np.frombuffer(data, np.float16).reshape(shape)
+        squares = np.einsum("ij,ij->i", rows, rows, dtype=np.float32)
+        return rows if (np.abs(squares - (1 if augmented else 2)) < 0.002).all() else None
 
     def _rows(self, views: list[Framed], runners: list[tuple[Spec, Runner]]) -> np.ndarray:
         outputs = np.hstack([_run(runner, spec, views) for spec, runner in runners])

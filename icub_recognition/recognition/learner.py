@@ -1,4 +1,4 @@
-"""Keeps the classifier in step with the store."""
+"""Builds the classifier from the store, and recomputes only what has changed since the last time."""
 
 import logging
 from collections import defaultdict
@@ -9,66 +9,68 @@ from typing import TypeVar
 import numpy as np
 from tqdm import tqdm
 
-from icub_recognition.labels import BACKGROUND
+from icub_recognition.errors import InputError, StoreError
 from icub_recognition.memory.cache import FeatureCache, Key
-from icub_recognition.memory.store import KnownObject, Store
+from icub_recognition.memory.store import Store
 from icub_recognition.recognition.classifier import Classifier, TaughtViews
-from icub_recognition.recognition.detail_rlsc import DetailRLSC
+from icub_recognition.recognition.detail_rlsc import DetailRLSC, Owners
 from icub_recognition.recognition.features import Extractor
 from icub_recognition.views import PackedView
 
 T = TypeVar("T")
-_BATCH = 32  # views between two saves
+BATCH = 32  # views between two saves
 _log = logging.getLogger(__name__)
 
 
 class Learner:
-    """Whatever changed in the store, the difference is added to or removed from the RLSC."""
-
     def __init__(self, store: Store, extractor: Extractor) -> None:
         self._store, self._extractor = store, extractor
-        self._cache = FeatureCache(store.database, extractor.name)
+        self.cache = FeatureCache(store.database, extractor.name)
+        self.lacking_augmentations: list[int] = []  # view ids
+        self.reset()
+
+    def reset(self) -> None:
+        """Drops all that was derived from the store. Call it after a change was rolled back."""
         self._groups: dict[tuple[int, ...], np.ndarray] = {}  # an object's views, and their rows
         self._views = TaughtViews([])
-        self._detail = DetailRLSC(self._cache)
-        self._learnt: dict[Key, int] | None = None  # the object that each entry is learnt as
-        self.update()
+        self._detail = DetailRLSC(self.cache, self.read_rows)
+        self._solved: tuple[Owners, np.ndarray] | None = None
+        self.lacking_augmentations = []
 
-    def describe(self, views: Sequence[PackedView]) -> list[bytes]:
-        """The views' features, as they are stored."""
-
-        def describe(chunk: list[PackedView]) -> np.ndarray:
-            return self._extractor.describe([view.unpack() for view in chunk])
-
-        rows = _in_parallel(describe, list(_batches(list(views), 4)))
-        return [_to_bytes(row) for chunk in rows for row in chunk]
-
-    def update(self) -> None:
-        owners, described = self._store.owners(), self._cache.described()
-        missing = [Key(view, False) for view in owners if Key(view, False) not in described]
-        self._describe_stored(missing)
-        wanted = {key: owners[key.view] for key in (*described, *missing) if key.view in owners}
-        self._lacking_variants = [view for view in owners if Key(view, True) not in wanted]
-
-        self._gather_views(owners)
+    def build_classifier(self) -> Classifier:
+        """Returns the classifier of what the store holds now."""
+        owners, cached = self._store.owners(), self.cache.keys()
+        missing = [Key(view, False) for view in owners if Key(view, False) not in cached]
+        self._embed_stored(missing)
+        entries = {key: owners[key.view] for key in (*cached, *missing) if key.view in owners}
         order = list(dict.fromkeys(owners.values()))
-        known = {entry.id: entry for entry in self._store.objects()}
-        objects = [known.get(owner, KnownObject(owner, BACKGROUND, "", 0)) for owner in order]
-        if wanted != self._learnt:
-            self._weights, self._learnt = self._detail.solve(wanted, order), wanted
-        self.classifier = Classifier(objects, self._views, self._weights, self._extractor.familiar)
+        if self._solved is None or entries != self._solved[0]:
+            self._solved = entries, self._detail.solve(entries, order)
+        self._gather_views(owners)
+        self.lacking_augmentations = [view for view in owners if Key(view, True) not in entries]
 
-    def learn_variants(self, most: int, threads: int) -> bool:
-        """Of up to `most` views that lack them. Returns whether there were any."""
-        views, self._lacking_variants = self._lacking_variants[:most], self._lacking_variants[most:]
-        if not views:
-            return False
-        rows = _in_parallel(self._extractor.variants, list(map(self._store.view, views)), threads)
-        self._cache.put({Key(v, True): _to_bytes(r) for v, r in zip(views, rows, strict=True)})
-        # Each update has a fixed cost, which grows with the memory.
-        if not self._lacking_variants or len(self._lacking_variants) % (4 * _BATCH) < most:
-            self.update()
-        return True
+        known = {one.id: one for one in self._store.objects() + self._store.backgrounds()}
+        objects = [known[object_id] for object_id in order]
+        return Classifier(objects, self._views, self._solved[1], self._extractor.familiar)
+
+    def embed(self, views: Sequence[PackedView]) -> list[np.ndarray]:
+        """Returns the row of each view, at the precision at which it is stored."""
+
+        def embed(batch: list[PackedView]) -> np.ndarray:
+            return self._extractor.describe([view.unpack() for view in batch])
+
+        batches = _in_parallel(embed, list(_batches(list(views), 4)))
+        return [row.astype(np.float16) for batch in batches for row in batch]
+
+    def augment(self, most: int, threads: int) -> None:
+        """Caches the augmentations of up to `most` views that lack them."""
+        self._compute([Key(view, True) for view in self.lacking_augmentations[:most]], threads)
+        del self.lacking_augmentations[:most]
+
+    def read_rows(self, key: Key) -> np.ndarray:
+        """Returns a cache entry. One that a torn copy of the file has damaged is computed again."""
+        rows = self._extractor.parse_rows(self.cache.get(key), key.augmented)
+        return self._compute([key])[0] if rows is None else rows
 
     def save_checkpoint(self) -> None:
         if self._store.database.is_writable:
@@ -79,29 +81,43 @@ class Learner:
         for view, owner in owners.items():
             by_owner[owner].append(view)
         groups = list(map(tuple, by_owner.values()))
-        if groups != list(self._groups):  # a rename, or new variants, leave the views as they are
-            self._groups = {views: self._rows_of(views) for views in groups}
-            self._views = TaughtViews(list(self._groups.values()), self._views)
+        if groups != list(self._groups):
+            rows = {views: self._rows_of(views) for views in groups}
+            self._groups, self._views = rows, TaughtViews(list(rows.values()), self._views)
 
     def _rows_of(self, views: tuple[int, ...]) -> np.ndarray:
         if views in self._groups:
             return self._groups[views]
-        return np.array([np.frombuffer(self._cache.get(Key(v, False)), np.float16) for v in views])
+        return np.vstack([self.read_rows(Key(view, False)) for view in views])
 
-    def _describe_stored(self, missing: list[Key]) -> None:
-        """After a change of network, or an import. Each batch is saved, so it can be interrupted."""
+    def _embed_stored(self, missing: list[Key]) -> None:
+        """Needed after an import or a change of network. Each batch is saved as it is done."""
         if not missing:
             return
         _log.info("Converting %d views for this network; it is safe to interrupt.", len(missing))
         with tqdm(total=len(missing), unit="view", mininterval=2, delay=2) as progress:
-            for keys in _batches(missing, _BATCH):
-                rows = self.describe([self._store.view(key.view) for key in keys])
-                self._cache.put(dict(zip(keys, rows, strict=True)))
+            for keys in _batches(missing, BATCH):
+                self._compute(keys)
                 progress.update(len(keys))
 
+    def _compute(self, keys: list[Key], threads: int = 2) -> list[np.ndarray]:
+        """Computes cache entries from the stored pictures, and saves them."""
+        views = {key: self._store.view(key.view) for key in keys}
 
-def _to_bytes(rows: np.ndarray) -> bytes:
-    return rows.astype(np.float16).tobytes()
+        def compute(key: Key) -> np.ndarray:
+            try:
+                if key.augmented:
+                    return self._extractor.variants(views[key]).astype(np.float16)
+                return self._extractor.describe([views[key].unpack()]).astype(np.float16)
+            except (InputError, TypeError) as error:
+                raise StoreError(
+                    f"The picture of view {key.view} in {self._store.database.path} is damaged. "
+                    f"Restore a backup, or run `icub-recognition objects delete-view {key.view}`."
+                ) from error
+
+        entries = _in_parallel(compute, keys, threads)
+        self.cache.put({key: rows.tobytes() for key, rows in zip(keys, entries, strict=True)})
+        return entries
 
 
 def _batches(entries: list[T], size: int) -> Iterator[list[T]]:

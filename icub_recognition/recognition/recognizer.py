@@ -1,23 +1,32 @@
-"""The Python interface, which the node and the commands are built on too."""
+"""The Python interface. The recognition node and the commands are built on it too."""
 
+import logging
 import os
 import threading
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
 from icub_recognition.errors import InputError, StoreError
 from icub_recognition.labels import clean_category, clean_label
-from icub_recognition.memory.store import Store
-from icub_recognition.recognition.classifier import Answer, Classifier
+from icub_recognition.memory import changes, history
+from icub_recognition.memory.cache import Key
+from icub_recognition.memory.changes import NewTake
+from icub_recognition.memory.history import Change
+from icub_recognition.memory.store import KnownObject, LabelOrId, Store
+from icub_recognition.recognition.classifier import Answer
 from icub_recognition.recognition.features import load_extractor
-from icub_recognition.recognition.learner import Learner
+from icub_recognition.recognition.learner import BATCH, Learner
 from icub_recognition.views import PackedView, View
 
-_MAX_PREPARED = 1000  # views
+T = TypeVar("T")
+_MAX_EMBEDDED = 1000  # views whose features are kept ahead of their commit
+_AUGMENTED_BETWEEN_SOLVES = 4 * BATCH  # views
+_log = logging.getLogger(__name__)
 
 
 class Recognizer:
@@ -25,6 +34,8 @@ class Recognizer:
 
     `memory` is the file that keeps what was taught; None keeps it in RAM. While another program
     is writing that file, or with `read_only`, it recognises but refuses changes.
+
+    Methods take an object by its label or by its id. A method that raises has changed nothing.
     """
 
     def __init__(
@@ -37,12 +48,16 @@ class Recognizer:
         read_only: bool = False,
     ) -> None:
         self._lock = threading.RLock()
-        self._prepared: dict[PackedView, bytes] = {}
+        self._embedded: dict[PackedView, np.ndarray] = {}
         self.store = Store(memory, read_only)
         try:
             folder, file = (Path(path).expanduser() if path else None for path in (models, network))
             self.extractor = load_extractor(folder, device, file)
             self._learner = Learner(self.store, self.extractor)
+            if self.store.database.is_writable:
+                self.store.database.check_integrity()
+                self._learner.cache.mark_as_current()
+            self.classifier = self._learner.build_classifier()
         except BaseException:
             self.store.database.close()
             raise
@@ -60,14 +75,14 @@ class Recognizer:
             self.store.database.close()
 
     @property
-    def classifier(self) -> Classifier:
-        return self._learner.classifier
+    def objects(self) -> list[KnownObject]:
+        """The id, label, category and number of views of each named object, in name order."""
+        named = (known for known in self.classifier.objects if known.label)
+        return sorted(named, key=lambda known: known.label.casefold())
 
     @property
     def labels(self) -> list[str]:
-        return sorted(
-            (known.label for known in self.classifier.objects if known.label), key=str.casefold
-        )
+        return [known.label for known in self.objects]
 
     def recognize(self, image: np.ndarray, mask: np.ndarray | None = None) -> Answer:
         """`image` is RGB uint8. The object is under `mask` or, without one, in the middle."""
@@ -81,7 +96,7 @@ class Recognizer:
         masks: Iterable[np.ndarray] | None = None,
     ) -> int:
         """Adds all the images to the object, or none if one is unusable. Returns how many."""
-        label = clean_label(label)
+        label, category = clean_label(label), clean_category(category)
         if isinstance(images, np.ndarray) and images.ndim < 4:
             raise InputError("learn takes a list of images; put a single one in [ ].")
         if masks is None:
@@ -91,76 +106,100 @@ class Recognizer:
             if len(images) != len(masks):
                 raise InputError(f"There are {len(images)} images but {len(masks)} masks.")
             views = [View.of(*pair).pack() for pair in zip(images, masks, strict=True)]
-        self.commit(str(uuid.uuid4()), label, category, views)
+        self.commit(NewTake(str(uuid.uuid4()), label, category, views))
         self.finish_learning()
         return len(views)
 
-    def views(self, label: str) -> list[np.ndarray]:
-        """The stored crops, as RGB."""
+    def views(self, label: LabelOrId) -> list[np.ndarray]:
+        """Returns the stored crops, as RGB."""
         with self._lock:
-            return [self.store.view(view).unpack().image for view in self.store.view_ids(label)]
+            view_ids = self.store.view_ids(self.store.find(label).id)
+            return [self.store.view(view_id).unpack().image for view_id in view_ids]
 
-    def forget(self, label: str) -> None:
-        with self.changing() as store:
-            store.forget(label)
+    def rename(self, label: LabelOrId, new_label: str) -> str:
+        return self.change(changes.rename, label, new_label)
 
-    def restore(self, label: str) -> None:
-        with self.changing() as store:
-            store.restore(label)
+    def set_category(self, label: LabelOrId, category: str | None) -> str:
+        return self.change(changes.set_category, label, category)
 
-    def rename(self, label: str, new_label: str) -> None:
-        with self.changing() as store:
-            store.rename(label, new_label)
+    def merge(self, label: LabelOrId, into: LabelOrId) -> str:
+        return self.change(changes.merge, label, into)
 
-    # What follows is for a caller that learns while it recognises, as the node does.
+    def forget(self, label: LabelOrId) -> str:
+        return self.change(changes.forget, label)
 
-    @contextmanager
-    def changing(self) -> Iterator[Store]:
-        """The answers follow whatever is done to the store within."""
+    def restore(self, label: LabelOrId) -> str:
+        return self.change(changes.restore, label)
+
+    def undo(self) -> str:
+        return self.change(changes.undo)
+
+    def redo(self, change_id: int = 0) -> str:
+        return self.change(changes.redo, change_id)
+
+    def history(self) -> list[Change]:
+        """Returns the changes since the last purge, the newest first."""
         with self._lock:
-            yield self.store
-            self._learner.update()
+            return history.entries(self.store)
 
-    def prepare(self, views: Sequence[PackedView]) -> list[bytes]:
-        """Does the slow part of a commit ahead of it, and changes no answer."""
+    # The methods below are for callers that learn while they recognise, as the node does.
+
+    def change(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Calls a function of `memory.changes` on the store. Answers follow it at once."""
+        with self._changing():
+            return function(self.store, *arguments)
+
+    def embed(self, views: Sequence[PackedView]) -> np.ndarray:
+        """Returns the views' features, and keeps them so that their commit will be quick."""
         with self._lock:
-            if len(self._prepared) > _MAX_PREPARED:  # of takes that were never committed
-                self._prepared.clear()
-            new = [view for view in views if view not in self._prepared]
-            self._prepared.update(zip(new, self._learner.describe(new), strict=True))
-            return [self._prepared[view] for view in views]
+            if len(self._embedded) > _MAX_EMBEDDED:  # from takes that were never committed
+                self._embedded.clear()
+            new = [view for view in views if view not in self._embedded]
+            self._embedded.update(zip(new, self._learner.embed(new), strict=True))
+            return np.array([self._embedded[view] for view in views], np.float32)
 
-    def commit(
-        self,
-        take_id: str,
-        label: str,
-        category: str | None,
-        views: Sequence[PackedView],
-        recording: str = "",
-    ) -> None:
-        """When this returns, the views are on disk and learnt; their variants are not yet."""
+    def commit(self, take: NewTake, misfiled: Sequence[int] = ()) -> KnownObject:
+        """Stores and learns a take, as `changes.add_take` does. Its augmentations come later."""
         self.store.database.require_writable()
-        category = clean_category(category)  # the store would refuse it only after the slow part
-        with self.changing() as store:
-            if not store.has_take(take_id):
-                features = {self.extractor.name: self.prepare(views)}
-                store.add_take(take_id, label, category, views, features, recording)
-                self._prepared.clear()
+        rows = self.embed(take.views).astype(np.float16)
+        with self._changing():
+            known = changes.add_take(self.store, take, misfiled)
+            keys = [Key(view_id, False) for view_id in self.store.views_of_take(take.id)]
+            self._learner.cache.put({k: row.tobytes() for k, row in zip(keys, rows, strict=True)})
+            self._embedded.clear()
+        return known
 
-    def resembles(self, views: Sequence[PackedView]) -> Answer:
-        """What the views are taken for now."""
-        rows = [np.frombuffer(row, np.float16) for row in self.prepare(views)]
-        return self.classifier.answer(np.array(rows[:: len(rows) // 16 + 1], np.float32))
-
-    def learn_some_variants(self) -> bool:
-        """A short step of what a commit left to do. Returns whether there was any."""
+    def learn_some_augmentations(self, most: int = 2, threads: int = 1) -> bool:
+        """Does a short step of the work that commits leave. Returns whether there was any."""
         with self._lock:
-            if self._learner.learn_variants(most=2, threads=1):
-                return True
-            self._learner.save_checkpoint()
-            return False
+            if not self._learner.lacking_augmentations:
+                self._learner.save_checkpoint()
+                return False
+            self._learner.augment(most, threads)
+            if len(self._learner.lacking_augmentations) % _AUGMENTED_BETWEEN_SOLVES < most:
+                self.classifier = self._learner.build_classifier()
+            return True
 
     def finish_learning(self) -> None:
-        with self._lock:
-            while self._learner.learn_variants(most=32, threads=min(os.cpu_count() or 1, 8)):
+        """Learns all augmentations. If that fails, the lessons themselves are still stored."""
+        try:
+            while self.learn_some_augmentations(BATCH, threads=min(os.cpu_count() or 1, 8)):
                 pass
+        except StoreError as error:
+            _log.warning("%s The lessons are kept, and are refined at the next start.", error)
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """Changes the store and the classifier together, or neither."""
+        with self._lock:
+            has_begun_learning = False
+            try:
+                with self.store.database.transaction():
+                    yield
+                    has_begun_learning = True
+                    classifier = self._learner.build_classifier()
+            except BaseException:
+                if has_begun_learning:
+                    self._learner.reset()
+                raise
+            self.classifier = classifier

@@ -1,100 +1,92 @@
-"""Saving a take's whole frames in iCubWorld's layout, which `replay` and `experiment` read."""
+"""The whole frames of one take, saved as a sequence in iCubWorld's layout."""
 
-import re
 import shutil
 import tempfile
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from datetime import date
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from icub_recognition.camera.calibration_files import write_calibration
 from icub_recognition.camera.frame import SECOND, Frame
-from icub_recognition.labels import label_key
+from icub_recognition.files import new_file
 from icub_recognition.sources.folders import INDEX
 from icub_recognition.views import Box, to_jpeg, to_png
 
-LABEL_FILE, CATEGORY_FILE = "label.txt", "category.txt"  # in the object's folder
 _DRAFT = ".take-"
 _ABANDONED = 3600  # seconds; far longer than any take
+_PICTURES = ("left/{:08}.jpg", "right/{:08}.jpg", "depth/{:08}.png")
 
 
 class Recording:
-    """Frames wait in a hidden folder, so a take that comes to nothing leaves nothing."""
+    """Collects frames in a hidden folder, until `Archive.add` files them or they are discarded."""
 
     def __init__(self, root: Path) -> None:
-        self._root = root
-        self._draft = Path(tempfile.mkdtemp(prefix=_DRAFT, dir=root))
-        # A node that was killed leaves its draft; a recent one may be another robot's.
+        self.folder = Path(tempfile.mkdtemp(prefix=_DRAFT, dir=root))
+        self.stamps: list[int] = []
+        # A node that was killed leaves its draft behind. A recent one may be another robot's.
         for draft in root.glob(f"{_DRAFT}*"):
             with suppress(OSError):
-                if self._draft.stat().st_mtime - draft.stat().st_mtime > _ABANDONED:
+                if self.folder.stat().st_mtime - draft.stat().st_mtime > _ABANDONED:
                     shutil.rmtree(draft)
-        self._frames: list[tuple[int, Box]] = []
 
     def add(self, frame: Frame, box: Box) -> None:
-        number = len(self._frames)
-        for side, image in (("left", frame.image), ("right", frame.right)):
-            if image is not None:
-                self._save(f"{side}/{number}.jpg", to_jpeg(image))
-        if frame.depth is not None:
-            millimetres = np.where(frame.depth < 65.5, np.round(frame.depth * 1000), 0)
-            self._save(f"depth/{number}.png", to_png(millimetres.astype(np.uint16)))
+        number = len(self.stamps)
+        right = None if frame.right is None else to_jpeg(frame.right)
+        depth = None if frame.depth is None else to_png(_to_millimetres(frame.depth))
+        for name, data in zip(_PICTURES, (to_jpeg(frame.image), right, depth), strict=True):
+            if data:
+                file = self.folder / name.format(number)
+                file.parent.mkdir(exist_ok=True)
+                file.write_bytes(data)
         for side, lens in (("left", frame.calibration), ("right", frame.right_calibration)):
-            if lens and not (self._draft / f"{side}.yaml").exists():
-                write_calibration(self._draft / f"{side}.yaml", lens)
-        self._frames.append((frame.stamp, box))
-
-    def keep(self, label: str, category: str, transformation: str, today: date) -> Path | None:
-        """A second take of one object, transformation and day goes on from the first."""
-        if not self._frames:
-            self.discard()
-            return None
-        folder = self._object_folder(label, category) / transformation / self._day(today)
-        folder.mkdir(parents=True, exist_ok=True)
-        first = 1 + max(
-            (int(f.stem) for f in folder.glob("left/" + "[0-9]" * 8 + ".*")), default=-1
-        )
-        for file in list(self._draft.rglob("*.*")):
-            name = f"{first + int(file.stem):08}" if file.stem.isdecimal() else file.stem
-            target = (folder / file.relative_to(self._draft)).with_stem(name)
-            target.parent.mkdir(exist_ok=True)
-            file.replace(target)
-        with (folder / INDEX).open("a") as index:
-            for number, (stamp, box) in enumerate(self._frames, first):
-                # The tracker works in the left eye, so its centre stands for the right one's too.
-                time, (x, y) = f"{stamp / SECOND:.6f}", map(round, box.centre)
-                eye = f"{number:08}.jpg {time} {time} {x} {y}"
-                print(eye, eye, box.area, *box, file=index)
-        self.discard()
-        return folder
+            if lens and not (self.folder / f"{side}.yaml").exists():
+                write_calibration(self.folder / f"{side}.yaml", lens)
+        # The tracker works in the left eye, so its centre stands for the right one's too.
+        time, (x, y) = f"{frame.stamp / SECOND:.6f}", map(round, box.centre)
+        eye = f"{number:08}.jpg {time} {time} {x} {y}"
+        with (self.folder / INDEX).open("a") as index:
+            print(eye, eye, box.area, *box, file=index)
+        self.stamps.append(frame.stamp)
 
     def discard(self) -> None:
-        shutil.rmtree(self._draft, ignore_errors=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _save(self, name: str, data: bytes) -> None:
-        file = self._draft / name
-        file.parent.mkdir(exist_ok=True)
-        file.write_bytes(data)
 
-    def _object_folder(self, label: str, category: str) -> Path:
-        for file in self._root.glob(f"*/*/{LABEL_FILE}"):
-            if label_key(file.read_text("utf-8")) == label_key(label):
-                return file.parent
-        kind = re.sub(r"\W+", "_", (category or label).lower())[:40].strip("_") or "object"
-        folder = next(f for n in count(1) if not (f := self._root / kind / f"{kind}{n}").exists())
-        folder.mkdir(parents=True)
-        (folder / LABEL_FILE).write_text(label + "\n", "utf-8")
-        (folder / CATEGORY_FILE).write_text(category + "\n", "utf-8")
-        return folder
+def next_frame_number(sequence: Path) -> int:
+    pictures = sequence.glob("left/" + "[0-9]" * 8 + ".*")
+    return 1 + max((int(picture.stem) for picture in pictures), default=-1)
 
-    def _day(self, today: date) -> str:
-        """days.txt has a date on each line; the first is day1."""
-        file = self._root / "days.txt"
-        days = file.read_text().split() if file.exists() else []
-        if today.isoformat() not in days:
-            days.append(today.isoformat())
-            file.write_text("\n".join(days) + "\n")
-        return f"day{days.index(today.isoformat()) + 1}"
+
+def move_frames(source: Path, numbers: Iterable[int], target: Path, first: int) -> None:
+    """Moves frames to another sequence, numbered from `first`. Repeat it if it was interrupted."""
+    source_rows, target_rows = _read_index(source), _read_index(target)
+    target.mkdir(parents=True, exist_ok=True)
+    for new, old in enumerate(numbers, first):
+        for name in _PICTURES:
+            if (source / name.format(old)).exists():
+                (target / name.format(new)).parent.mkdir(exist_ok=True)
+                (source / name.format(old)).replace(target / name.format(new))
+        if row := source_rows.pop(f"{old:08}.jpg", ""):
+            target_rows[f"{new:08}.jpg"] = row.replace(f"{old:08}.jpg", f"{new:08}.jpg")
+    for calibration in source.glob("*.yaml"):
+        shutil.copyfile(calibration, target / calibration.name)
+    _write_index(target, target_rows)
+    if source.exists():
+        _write_index(source, source_rows)
+
+
+def _to_millimetres(depth: np.ndarray) -> np.ndarray:
+    return np.where(depth < 65.5, np.round(depth * 1000), 0).astype(np.uint16)
+
+
+def _read_index(sequence: Path) -> dict[str, str]:
+    """Returns the rows of the index, by the name of their picture."""
+    text = (sequence / INDEX).read_text() if (sequence / INDEX).exists() else ""
+    return {row.split()[0]: row for row in text.splitlines() if row.strip()}
+
+
+def _write_index(sequence: Path, rows: Mapping[str, str]) -> None:
+    with new_file(sequence / INDEX, overwrite=True, private=False) as draft:
+        draft.write_text("".join(f"{row}\n" for row in rows.values()))

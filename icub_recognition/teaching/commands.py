@@ -19,6 +19,7 @@ class Verb(Enum):
     RESTORE = auto()
     RECORD = auto()
     UNDO = auto()
+    REDO = auto()
     STOP = auto()
     YES = auto()
     NO = auto()
@@ -29,6 +30,7 @@ class Command:
     verb: Verb
     label: str = ""
     category: str = ""
+    old_label: str = ""  # the name that a correction denies
 
 
 _GAP = r"[\s,.;:!?…–—-]+"
@@ -59,6 +61,7 @@ _PATTERNS = {  # the first that fits decides
     Verb.STOP: r"stop(?: (?:it|that|now|learning|teaching|recording))?|cancel(?: (?:it|that))?|abort"
     rf"|never ?mind|(?:that{_IS} )?enough|forget it",
     Verb.UNDO: r"undo(?: (?:it|that|this|the last \w+))?|take (?:that|it) back",
+    Verb.REDO: r"redo(?: (?:it|that|this))?",
     Verb.NOTHING: rf"(?:{_NO})?(?:(?:{_IT_IS}|there{_IS}) (?:nothing(?: t?here)?|not an object"
     r"|(?:just |only )?(?:the )?background)|ignore (?:this|that|it))",
     Verb.LIST: r"(?:what|which)(?: objects| things)? (?:do you know|you know|have you learn(?:t|ed)"
@@ -72,7 +75,7 @@ _PATTERNS = {  # the first that fits decides
     Verb.FORGET: rf"{_FORGET} {_NAME}",
     Verb.RESTORE: rf"(?:restore|bring back) {_NAME}",
     Verb.RECORD: rf"record {_NAME}{_KIND}",
-    Verb.CORRECT: rf"{_NO}(?:{_IT_IS} not .+?{_GAP})?{_NAMING}",
+    Verb.CORRECT: rf"{_NO}(?:{_IT_IS} not (?P<old>.+?){_GAP})?{_NAMING}",
     Verb.TEACH: _NAMING,
 }
 _GRAMMAR = {
@@ -124,10 +127,10 @@ def _tidy(sentence: str) -> str:
 
 
 def _command(verb: Verb, match: re.Match[str]) -> Command | None:
-    name, kind = (match.groupdict().get(group) or "" for group in ("name", "kind"))
+    name, kind, old = (match.groupdict().get(group) or "" for group in ("name", "kind", "old"))
     if verb in (Verb.TEACH, Verb.CORRECT) and _NO_NAME.match(_ARTICLE.sub("x", name, count=1)):
         return None
-    return Command(verb, _bare(name), _bare(kind))
+    return Command(verb, _bare(name), _bare(kind), _bare(old))
 
 
 def _bare(name: str) -> str:

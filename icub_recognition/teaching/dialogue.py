@@ -1,16 +1,15 @@
 """The conversation with the teacher."""
 
-import re
-from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
-from difflib import SequenceMatcher
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from icub_recognition.errors import Error, InputError
-from icub_recognition.labels import BACKGROUND, clean_category, clean_label, label_key
+from icub_recognition.labels import BACKGROUND, clean_category, clean_label, label_key, listed
+from icub_recognition.memory.store import KnownObject
 from icub_recognition.settings import did_you_mean
+from icub_recognition.teaching.choices import parse_choice
 from icub_recognition.teaching.commands import (
     MAX_UTTERANCE,
     Command,
@@ -19,177 +18,233 @@ from icub_recognition.teaching.commands import (
     parse_name,
     sounds_like_talk,
 )
+from icub_recognition.teaching.echoes import Echoes
+from icub_recognition.teaching.recent import Snapshot
+from icub_recognition.teaching.robot import Robot, Seen
 from icub_recognition.teaching.takes import TakeRequest
+from icub_recognition.views import TrackedObject
 
-PATIENCE = 6.0  # seconds for which a question can be answered
-_MOST_LISTED = 20
-Action = Callable[[], Awaitable[None]]
-
-
-class Seen(NamedTuple):
-    label: str  # empty when unknown
-    category: str
-    position: tuple[float, float, float] | None
+# Seconds for which a question can be answered:
+CONFIRMATION_TIMEOUT = 6.0  # short, so that a stray "yes" in the room confirms nothing
+_SPOKEN_TIMEOUT, _TYPED_TIMEOUT = 12.0, 60.0  # for the questions that take some thought
 
 
-class Robot(Protocol):
-    """What the dialogue can do. Any of it may raise an Error, which is then said."""
+class _Turn(NamedTuple):
+    """When and how the teacher said a sentence."""
 
-    def say(self, text: str) -> None: ...
-    def in_view(self) -> Sequence[Seen]: ...
-    def stop(self) -> bool: ...
-    def correction(self, request: TakeRequest) -> Action:
-        """Holds on to the views just seen, and returns what learns them."""
+    now: float
+    spoken: bool
 
-    async def labels(self) -> list[str]: ...
-    async def teach_aloud(self, request: TakeRequest) -> None: ...
-    async def record(self, request: TakeRequest) -> None: ...
-    async def forget(self, label: str) -> None: ...
-    async def restore(self, label: str) -> None: ...
+
+Action = Callable[[_Turn], Awaitable[None]]
+
+
+class _Option(NamedTuple):
+    track_id: int
+    label: str
+    action: Action
 
 
 @dataclass(frozen=True)
 class _Question:
+    """It asks for a yes, for a choice among objects or, with neither, for a name."""
+
     expires: float
-    on_yes: Action | None  # None if it asks for a name
+    on_yes: Action | None = None
+    options: Sequence[_Option] = ()
 
 
 class Dialogue:
     """No reply holds a "yes" or reads as a command, since the robot may hear itself say it."""
 
     def __init__(self, robot: Robot) -> None:
+        self.echoes = Echoes()
         self._robot = robot
         self._question: _Question | None = None
-        self._undo: deque[tuple[str, Action]] = deque(maxlen=20)
-        self._said: deque[tuple[float, list[str]]] = deque(maxlen=8)  # until when it may echo
-
-    def note_reply(self, text: str, now: float) -> None:
-        start = max(now, self._said[-1][0] - 4) if self._said else now  # replies queue up
-        self._said.append((start + len(text) / 10 + 4, _words(text)))
-
-    def note_take(self, label: str, take_back: Action) -> None:
-        self._undo.append((f"the last lesson about {label or 'the background'}", take_back))
 
     async def hear(self, sentence: str, now: float, spoken: bool) -> None:
-        if not sentence.strip() or (spoken and self._is_echo(sentence, now)):
+        if not sentence.strip() or (spoken and self.echoes.is_echo(sentence, now)):
             return
-        question, self._question = self._question, None
-        if question and now > question.expires:
-            question = None
+        question, self._question = self._open_question(now), None
+        await self._saying_errors(self._follow(sentence, question, _Turn(now, spoken)))
+
+    async def point_at(self, track_id: int, now: float) -> None:
+        """A click on an object answers the question "which one do you mean?"."""
+        question = self._open_question(now)
+        for option in question.options if question and track_id else ():
+            if option.track_id == track_id:
+                self._question = None
+                self._robot.use_choice()
+                await self._saying_errors(option.action(_Turn(now, spoken=False)))
+                return
+
+    def _open_question(self, now: float) -> _Question | None:
+        return self._question if self._question and now <= self._question.expires else None
+
+    async def _saying_errors(self, work: Awaitable[None]) -> None:
         try:
-            if len(sentence) > MAX_UTTERANCE:
-                raise InputError(f"I cannot follow more than {MAX_UTTERANCE} characters at once.")
-            command = parse(sentence)
-            if command is None and question and question.on_yes is None:
-                command = parse_name(sentence)
-            if command is not None:
-                await self._obey(command, question, now, spoken)
-            elif question or not spoken:  # other talk in the room is none of the robot's business
-                self._robot.say(
-                    "Sorry, I did not understand. Show me an object and tell me its name."
-                )
+            await work
         except Error as error:
             self._robot.say(str(error))
 
-    async def _obey(
-        self, command: Command, asked: _Question | None, now: float, spoken: bool
-    ) -> None:
+    async def _follow(self, sentence: str, question: _Question | None, turn: _Turn) -> None:
+        if len(sentence) > MAX_UTTERANCE:
+            raise InputError(f"I cannot follow more than {MAX_UTTERANCE} characters at once.")
+        if question and question.options:
+            index = parse_choice(sentence, [option.label for option in question.options])
+            if index is not None:
+                await question.options[index].action(turn)
+                return
+        command = parse(sentence)
+        if command is None and question and not (question.on_yes or question.options):
+            command = parse_name(sentence)
+        if command is not None:
+            await self._obey(command, question, turn)
+        elif question and question.options:
+            self._question = question
+            self._robot.say("Sorry, I cannot tell which. Please give me its place in the row.")
+        elif question or not turn.spoken:  # other talk in the room is not meant for the robot
+            self._robot.say("Sorry, I did not understand. Show me an object and tell me its name.")
+
+    async def _obey(self, command: Command, asked: _Question | None, turn: _Turn) -> None:
         robot = self._robot
-
-        async def confirm(question: str, action: Action, needed: bool = True) -> None:
-            if not needed:
-                return await action()
-            self._question = _Question(now + PATIENCE, action)
-            return robot.say(question)
-
         match command.verb:
             case Verb.YES if asked and asked.on_yes:
-                await asked.on_yes()
+                await asked.on_yes(turn)
+            case Verb.STOP | Verb.UNDO if robot.stop():
+                pass  # the take says how it ended
             case Verb.NO | Verb.STOP if asked:
                 robot.say("All right, I leave things as they are.")
-            case Verb.STOP if robot.stop():
-                pass  # the take says how it ended
-            case Verb.YES | Verb.NO | Verb.STOP:
-                if not spoken:
-                    is_stop = command.verb is Verb.STOP
-                    robot.say(
-                        "I am not learning anything." if is_stop else "I have no question open."
-                    )
+            case Verb.STOP if not turn.spoken:
+                robot.say("I am not learning anything.")
+            case Verb.YES | Verb.NO if not turn.spoken:
+                robot.say("I have no question open.")
             case Verb.TEACH | Verb.CORRECT | Verb.RECORD:
-                request = TakeRequest(clean_label(command.label), clean_category(command.category))
-                action = self._lesson(command.verb, request)
-                is_new = spoken and _find(request.label, await robot.labels()) is None
-                if not (is_new and sounds_like_talk(request.label)):
-                    await confirm(f"Did you say {request.label}?", action, needed=is_new)
+                await self._teach(command, turn)
             case Verb.NOTHING:
-                action = robot.correction(TakeRequest(BACKGROUND))
-                await confirm("Shall I pay no attention to it from now on?", action, needed=spoken)
+                action = self._correction(TakeRequest(BACKGROUND), command)
+                await self._if_sure(turn, "Shall I pay no attention to it from now on?", action)
             case Verb.WHAT:
-                self._name_objects(now)
+                self._name_objects(turn)
             case Verb.WHERE:
-                robot.say(self._place_of(await self._known(command.label)))
+                robot.say(self._place_of((await self._known(command.label)).label))
             case Verb.LIST:
-                labels = await robot.labels()
-                robot.say(f"I know {_listed(labels)}." if labels else "I know no objects yet.")
+                labels = [known.label for known in await robot.objects() if known.label]
+                robot.say(f"I know {listed(labels)}." if labels else "I know no objects yet.")
             case Verb.FORGET:
-                label = await self._known(command.label)
-                await confirm(f"Shall I forget {label}?", partial(self._forget, [label]))
+                known = await self._known(command.label)
+                self._confirm(
+                    turn, f"Shall I forget {known.label}?", self._change(robot.forget, known.id)
+                )
             case Verb.FORGET_ALL:
-                if not (labels := await robot.labels()):
+                if not (objects := await robot.objects()):
                     raise InputError("I know no objects yet.")
-                question = f"Shall I forget every object that I know, {len(labels)} in all?"
-                await confirm(question, partial(self._forget, labels))
+                question = f"Shall I forget every object that I know, {len(objects)} in all?"
+                self._confirm(turn, question, self._change(robot.forget_everything))
             case Verb.RESTORE:
-                await robot.restore(command.label)
-                robot.say(f"I know {command.label} again.")
-            case Verb.UNDO if not robot.stop():
-                if not self._undo:
+                robot.say(await robot.restore(command.label))
+            case Verb.UNDO:
+                if not (change := await robot.last_change()):
                     raise InputError("I have nothing to take back.")
-                change = self._undo[-1]
-                await confirm(
-                    f"Shall I take back {change[0]}?", partial(self._revert, change), spoken
+                question = f"Shall I take back {change.description}?"
+                await self._if_sure(turn, question, self._change(robot.undo, change.id))
+            case Verb.REDO:
+                await self._if_sure(
+                    turn, "Shall I repeat what I took back?", self._change(robot.redo)
                 )
 
-    def _lesson(self, verb: Verb, request: TakeRequest) -> Action:
-        if verb is Verb.CORRECT:
-            return self._robot.correction(request)
-        return partial(
-            self._robot.record if verb is Verb.RECORD else self._robot.teach_aloud, request
-        )
+    def _confirm(self, turn: _Turn, question: str, action: Action) -> None:
+        self._question = _Question(turn.now + CONFIRMATION_TIMEOUT, action)
+        self._robot.say(question)
 
-    async def _known(self, name: str) -> str:
-        labels = await self._robot.labels()
-        if (label := _find(name, labels)) is None:
-            raise InputError(f"I do not know any {name}.{did_you_mean(name, labels)}")
-        return label
+    async def _if_sure(self, turn: _Turn, question: str, action: Action) -> None:
+        """Acts on a typed sentence at once. A spoken one may be misheard, so it asks first."""
+        if turn.spoken:
+            self._confirm(turn, question, action)
+        else:
+            await action(turn)
 
-    async def _forget(self, labels: list[str]) -> None:
-        forgotten: list[str] = []
+    def _change(self, change: Callable[..., Awaitable[str]], *arguments: object) -> Action:
+        async def action(_: _Turn) -> None:
+            self._robot.say(await change(*arguments))
 
-        async def restore() -> None:
-            for label in forgotten:
-                await self._robot.restore(label)
+        return action
 
-        self._undo.append((f"forgetting {_listed(labels)}", restore))
-        for label in labels:
-            await self._robot.forget(label)
-            forgotten.append(label)
-        self._robot.say(f"I have forgotten {_listed(labels)}.")
+    async def _teach(self, command: Command, turn: _Turn) -> None:
+        request = TakeRequest(clean_label(command.label), clean_category(command.category))
+        is_new = turn.spoken and _find(request.label, await self._robot.objects()) is None
+        if is_new and sounds_like_talk(request.label):
+            return
+        if command.verb is Verb.CORRECT:
+            action = self._correction(request, command)
+        else:
+            action = partial(self._run_take, command.verb, request)
+        if is_new:
+            self._confirm(turn, f"Did you say {request.label}?", action)
+        else:
+            await action(turn)
 
-    async def _revert(self, change: tuple[str, Action]) -> None:
-        self._undo.remove(change)
-        await change[1]()
-        self._robot.say(f"I took back {change[0]}.")
+    async def _run_take(self, verb: Verb, request: TakeRequest, _: _Turn) -> None:
+        run = self._robot.record if verb is Verb.RECORD else self._robot.teach_aloud
+        await run(replace(request, track_id=self._robot.use_choice()))
 
-    def _name_objects(self, now: float) -> None:
+    def _correction(self, request: TakeRequest, command: Command) -> Action:
+        """Holds on to what was just seen. The action asks which object is meant, if it must."""
+        snapshot = self._robot.snapshot()
+        pairs = [(one, self._robot.last_answer(one)) for one in snapshot.objects]
+        reported = [(one, seen) for one, seen in pairs if seen]
+        candidates = reported or [(one, Seen("", "", None)) for one in snapshot.objects]
+        options = [
+            _Option(one.track_id, seen.label, partial(self._correct, snapshot, request, one))
+            for one, seen in candidates
+        ]
+
+        async def choose(turn: _Turn) -> None:
+            clicked = self._robot.use_choice()
+            by_click = [option for option in options if clicked and option.track_id == clicked]
+            old_key = label_key(command.old_label)
+            by_name = [
+                option for option in options if old_key and label_key(option.label) == old_key
+            ]
+            if len(meant := by_click or by_name or options) == 1:
+                await meant[0].action(turn)
+                return
+            self._question = _Question(_deadline(turn), options=options)
+            row = listed([_described(seen) for _, seen in candidates])
+            self._robot.say(
+                f"Which one do you mean? From left to right in my picture, I see {row}."
+            )
+
+        return choose
+
+    async def _correct(
+        self, snapshot: Snapshot, request: TakeRequest, tracked: TrackedObject, turn: _Turn
+    ) -> None:
+        self._robot.stop()
+        outcome = await self._robot.correct(snapshot.correction(request, tracked))
+        message = outcome.message
+        if outcome.doubtful_views:
+            move = self._change(self._robot.move_views, outcome.doubtful_views, outcome.learnt.id)
+            self._question = _Question(_deadline(turn), move)
+            message += f" Did you teach me this very object as {outcome.doubtful_name}?"
+        self._robot.say(message)
+
+    async def _known(self, name: str) -> KnownObject:
+        objects = await self._robot.objects()
+        if (known := _find(name, objects)) is None:
+            hint = did_you_mean(name, [one.label for one in objects])
+            raise InputError(f"I do not know any {name}.{hint}")
+        return known
+
+    def _name_objects(self, turn: _Turn) -> None:
         seen = self._robot.in_view()
         if not seen:
             self._robot.say("I see no object.")
         elif len(seen) == 1 and not seen[0].label:
-            self._question = _Question(now + 2 * PATIENCE, None)
+            self._question = _Question(turn.now + _SPOKEN_TIMEOUT)
             self._robot.say(f"I see {_described(seen[0])}. What do you call it?")
         else:
-            self._robot.say(f"I see {_listed([_described(one) for one in seen])}.")
+            self._robot.say(f"I see {listed([_described(one) for one in seen])}.")
 
     def _place_of(self, label: str) -> str:
         match = next((one for one in self._robot.in_view() if one.label == label), None)
@@ -201,20 +256,14 @@ class Dialogue:
         side = f" and {abs(x):.2f} m to my {'right' if x > 0 else 'left'}" if abs(x) >= 0.03 else ""
         return f"I see {label} {z:.2f} m ahead{side}."
 
-    def _is_echo(self, sentence: str, now: float) -> bool:
-        """Whether these words are, nearly, a stretch of what the robot is saying."""
-        heard = _words(sentence)
-        for until, said in self._said:
-            for start in range(max(len(said) - len(heard), 0) + 1 if now < until else 0):
-                stretch = said[start : start + len(heard)]
-                if SequenceMatcher(None, " ".join(heard), " ".join(stretch)).ratio() > 0.85:
-                    return True
-        return False
+
+def _deadline(turn: _Turn) -> float:
+    return turn.now + (_SPOKEN_TIMEOUT if turn.spoken else _TYPED_TIMEOUT)
 
 
-def _find(name: str, labels: Sequence[str]) -> str | None:
+def _find(name: str, objects: Sequence[KnownObject]) -> KnownObject | None:
     """The parser drops an article, which a label given by other means may have."""
-    keys = {label_key(label): label for label in labels}
+    keys = {label_key(known.label): known for known in objects if known.label}
     spellings = (label_key(f"{article} {name}") for article in ("", "the", "my", "a", "an"))
     return next((keys[key] for key in spellings if key in keys), None)
 
@@ -222,13 +271,3 @@ def _find(name: str, labels: Sequence[str]) -> str | None:
 def _described(seen: Seen) -> str:
     kind = seen.category or "object"
     return seen.label or f"{'an' if kind[0].lower() in 'aeiou' else 'a'} {kind} that I do not know"
-
-
-def _listed(names: Sequence[str]) -> str:
-    if len(names) > _MOST_LISTED:
-        names = [*names[:_MOST_LISTED], f"{len(names) - _MOST_LISTED} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[\w']+", text[:2000].lower())

@@ -1,29 +1,30 @@
 import json
 import os
 import resource
-import shutil
 import sqlite3
 import subprocess
 import sys
 import time
 import zipfile
 from contextlib import closing
-from pathlib import Path
 from random import Random
 
 import cv2
 import numpy as np
 import pytest
 
+from icub_recognition.errors import StoreError
+from icub_recognition.memory import changes, history
+from icub_recognition.memory.cache import FeatureCache, Key
 from icub_recognition.memory.store import Store
 from icub_recognition.recognition import Recognizer
-from support import read_lines, recognize, teach, view_of
+from support import recognize, teach, view_of
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 COMMAND = [sys.executable, "-m", "icub_recognition.cli"]
 TEACHER = """
 import itertools, sys, uuid
 import numpy as np
+from icub_recognition.memory.changes import NewTake
 from icub_recognition.recognition import Recognizer
 from icub_recognition.views import View
 views = [View.of(np.random.randint(0, 256, (40, 40, 3), np.uint8)).pack() for _ in range(2)]
@@ -31,28 +32,13 @@ with Recognizer(sys.argv[1]) as recognizer:
     print("ready", flush=True)
     while True:
         name = uuid.uuid4().hex
-        recognizer.commit(name, name, "", views)
+        recognizer.commit(NewTake(name, name, "", views))
         print("learnt", name, flush=True)
         recognizer.rename(name, name + " renamed")
         recognizer.forget(name + " renamed")
+        recognizer.undo()
+        recognizer.redo()
 """
-
-
-@pytest.fixture
-def memory(tmp_path):
-    return Path(shutil.copy(FIXTURES / "format-1/objects.db", tmp_path))
-
-
-def test_a_memory_and_a_recording_of_format_1_open_whole(cli, memory, tmp_path):
-    assert (
-        cli("objects", "list", "--memory", memory)
-        == "blue can\t\t2 views\nred book\tbook\t2 views\n"
-    )
-    assert "tea tin" in cli("objects", "list", "--forgotten", "--memory", memory)
-    recording = FIXTURES / "format-1/recordings/book/book1/MIX/day1"
-    cli("replay", recording, "--memory", memory, "--output", tmp_path / "out")
-    found = [line["objects"][0] for line in read_lines(tmp_path / "out")]
-    assert [(one["label"], one["position"] is None) for one in found] == [("red book", False)] * 2
 
 
 @pytest.mark.parametrize("kills", [4, pytest.param(200, marks=pytest.mark.long)])
@@ -72,6 +58,11 @@ def test_kill_9_loses_no_take_and_leaves_no_half_take(memory, kills):
         assert reported <= {known.label.split()[0] for known in objects}
         assert {known.views for known in objects} == {2}
     assert reported
+    with Store(memory) as store:  # the history is whole too, so it leads back to the start
+        while history.next_to_undo(store):
+            history.undo(store)
+        assert [known.label for known in store.objects()] == ["blue can", "red book"]
+        assert [known.label for known in store.objects(forgotten=True)] == ["tea tin"]
 
 
 def make_newer(path):
@@ -90,6 +81,7 @@ def make_foreign(path):
     [
         (lambda path: path.write_bytes(path.read_bytes()[:20_000]), "damaged"),
         (lambda path: path.write_text("my notes " * 99), "not a memory"),
+        (lambda path: path.write_bytes(b""), "an empty file"),
         (make_newer, "newer release"),
         (make_foreign, "another program's database"),
     ],
@@ -143,12 +135,70 @@ def test_a_read_only_disk_is_read_but_not_written(memory, tmp_path):
 def test_purge_erases_the_pictures_and_names_the_recordings(cli, memory):
     secret = view_of("toy block", 3).pack()
     with Store(memory) as store:
-        store.add_take("a take", "a secret", "", [secret], recording="robot:/data/secret1")
-        store.forget("a secret")
+        changes.add_take(
+            store, changes.NewTake("1", "a secret", "", [secret], "robot:/data/secret1")
+        )
+        changes.forget(store, "a secret")
     assert secret.jpeg[1000:1100] in memory.read_bytes()
     assert "robot:/data/secret1" in cli("objects", "purge", "--memory", memory)
     assert not any(trace in memory.read_bytes() for trace in (secret.jpeg[1000:1100], b"a secret"))
     assert "red book" in cli("objects", "list", "--memory", memory)
+
+
+def test_purge_erases_backgrounds_that_were_forgotten_and_other_networks_features(cli, memory):
+    background = view_of("toy block", 3).pack()
+    with Recognizer(memory) as recognizer:
+        recognizer.commit(changes.NewTake("1", "", "", [background]))
+        FeatureCache(recognizer.store.database, "another network").put({Key(1, False): b"its row"})
+        own_features = len(
+            FeatureCache(recognizer.store.database, recognizer.extractor.name).keys()
+        )
+    assert "4\t(background 4)\t\t1 views" in cli("objects", "list", "--ids", "--memory", memory)
+    cli("objects", "forget", "--id", 4, "--memory", memory)
+    cli("objects", "purge", "--memory", memory)
+    assert not any(
+        trace in memory.read_bytes() for trace in (background.jpeg[1000:1100], b"its row")
+    )
+    assert "nothing to take back" in cli("objects", "undo", "--memory", memory, status=1)
+    with Store(memory) as store:
+        assert store.database.rows("SELECT COUNT(*) FROM features") == [(own_features - 1,)]
+
+
+def test_backups_are_sound_while_another_program_writes(cli, memory, tmp_path):
+    with subprocess.Popen(
+        [sys.executable, "-c", TEACHER, memory], stdout=subprocess.PIPE
+    ) as teacher:
+        try:
+            teacher.stdout.readline()
+            for number in range(5):
+                _, learnt = teacher.stdout.readline().decode().split()
+                cli("objects", "backup", copy := tmp_path / f"{number}.db", "--memory", memory)
+                with Recognizer(copy) as restored:
+                    assert f"learning {learnt} from 2 views" in [
+                        c.description for c in restored.history()
+                    ]
+                    assert recognize(restored, "red book").label == "red book"
+        finally:
+            teacher.kill()
+    assert "exists" in cli("objects", "backup", copy, "--memory", memory, status=1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_torn_copy_answers_rightly_or_is_refused_by_name(memory, tmp_path, seed):
+    """A slow `cp` reads the start of the file before a change, and the rest after it."""
+    with Recognizer(memory) as recognizer:
+        before = memory.read_bytes()
+        teach(recognizer, "toy block", [0, 15])
+        recognizer.forget("blue can")
+    after, torn = memory.read_bytes(), tmp_path / "torn.db"
+    cut = 4096 * Random(seed).randrange(1, len(before) // 4096)
+    old_first = seed % 2
+    torn.write_bytes(before[:cut] + after[cut:] if old_first else after[:cut] + before[cut:])
+    try:
+        with Recognizer(torn) as recognizer:
+            assert recognize(recognizer, "red book").label == "red book"
+    except StoreError as error:
+        assert "damaged" in str(error)
 
 
 def test_export_and_import_carry_objects_to_another_memory(cli, memory, tmp_path):

@@ -17,7 +17,7 @@ class Robot:
     def __init__(self, system):
         self.system, self.client = system, system.client
         self.call, self.wait_for = self.client.call, self.client.wait_for
-        self.shown, self.is_moving = None, True
+        self.shown, self.is_moving, self.frame_shown = None, True, None
         self.answers = self.client.listen(RecognizedObjects, "recognized_objects", keep=1)
         self.replies = self.client.listen(String, "teacher/reply")
         self._voices = {
@@ -25,7 +25,7 @@ class Robot:
         }
 
     def frame_at(self, index):
-        return frame_of(self.shown, index % 60 if self.is_moving else 0, RGBD)
+        return self.frame_shown or frame_of(self.shown, index % 60 if self.is_moving else 0, RGBD)
 
     def show(self, name):
         """Returns once the nodes have answered for it."""
@@ -87,8 +87,7 @@ def _shared_robot(tmp_path_factory):
 @pytest.fixture
 def robot(_shared_robot):
     """It knows nothing, and nothing is shown."""
-    for label in _shared_robot.known():
-        _shared_robot.call(ForgetObject, "forget_object", label=label)
+    _shared_robot.call(ForgetObject, "forget_object", everything=True)
     _shared_robot.is_moving = True
     _shared_robot.show(None)
     return _shared_robot

@@ -1,18 +1,22 @@
 import json
 import shutil
 import socket
+from contextlib import contextmanager
+from dataclasses import replace
 from http.client import HTTPConnection
 
 import pytest
 
 from benchmarks.system import running
-from icub_recognition.srv import ForgetObject
+from icub_recognition.sources.simulator import laid_table
+from icub_recognition.srv import ForgetObject, RenameObject
+from support import RGBD
 
 NASTY = "<img src=x onerror=alert(1)>"
 
 
-@pytest.fixture
-def page(robot):
+@contextmanager
+def open_page(robot):
     playwright = pytest.importorskip("playwright.sync_api")
     if not shutil.which("chromium"):
         pytest.skip("chromium is not installed")
@@ -27,6 +31,12 @@ def page(robot):
         page.goto(address)
         yield page
         assert not faults
+
+
+@pytest.fixture
+def page(robot):
+    with open_page(robot) as opened:
+        yield opened
 
 
 def test_teach_and_manage_an_object_by_keyboard(robot, page):
@@ -52,9 +62,48 @@ def test_teach_and_manage_an_object_by_keyboard(robot, page):
 
     page.on("dialog", lambda question: question.accept())
     page.locator("#objects button", has_text="novel").press("Enter")
-    page.get_by_role("button", name="Forget").press("Enter")
+    page.get_by_role("button", name="Forget", exact=True).press("Enter")
     page.get_by_role("button", name="Restore novel").press("Enter")
     page.locator("#objects button", has_text="novel").wait_for()
+
+
+def test_an_open_editor_stays_with_its_object_and_the_history_undoes(robot, page):
+    page.get_by_text("This is a scratch memory").wait_for()
+    for name, label in (("red book", "atlas"), ("blue can", "can")):
+        robot.show(name)
+        robot.learn(label)
+    page.locator("#objects button", has_text="atlas").click()
+    robot.call(RenameObject, "rename_object", label="atlas", new_label="novel")
+    robot.call(RenameObject, "rename_object", label="can", new_label="atlas")
+    page.on("dialog", lambda question: question.accept())
+    page.get_by_role("button", name="Forget", exact=True).click()
+    undo = page.get_by_role("button", name="Undo forgetting novel")
+    undo.wait_for()
+    assert list(robot.known()) == ["atlas"]
+    undo.dblclick()
+    page.locator("#objects button", has_text="novel").click()
+    assert list(robot.known()) == ["atlas", "novel"]
+    page.get_by_label("Is the same object as").select_option(label="atlas")
+    page.get_by_role("button", name="Merge", exact=True).click()
+    page.get_by_text("Merged 'novel' into 'atlas'.").wait_for()
+
+
+def test_a_typed_lesson_is_about_the_clicked_object(start_robot):
+    with (
+        start_robot(console=True, scene="table", take_duration=1) as robot,
+        open_page(robot) as page,
+    ):
+        frame = replace(RGBD, tilt=-0.35).frame(laid_table(("red book", "blue can")), 0)
+        robot.frame_shown = frame
+        page.get_by_role("button", name="Choose the unknown object").nth(1).click()
+        _, less_prominent = robot.answers[-1].objects
+        page.get_by_label("Say something").fill("this is a prize")
+        page.keyboard.press("Enter")
+        robot.hears("I learnt prize")
+        robot.wait_for(
+            lambda: [one.label for one in robot.answers[-1].objects] == ["", "prize"], "its name"
+        )
+        assert robot.answers[-1].objects[1].track_id == less_prominent.track_id
 
 
 def test_a_late_answer_does_not_take_the_keyboard_away(robot, page):

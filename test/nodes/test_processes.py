@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import product
 from pathlib import Path
 
 import cv2
@@ -107,7 +106,7 @@ def test_each_node_comes_back_after_being_killed_in_a_take(start_robot, tmp_path
         assert set(robot.known()) == {"recognition", "tracker"}
 
 
-def test_callers_are_answered_when_acquisition_ends_in_their_take(start_robot):
+def test_callers_are_answered_when_acquisition_is_stopped_in_their_take(start_robot):
     with start_robot() as robot:
         progress = robot.client.listen(TakeProgress, "teacher/progress")
         action = ActionClient(robot.client.node, Teach, "teach")
@@ -122,7 +121,7 @@ def test_callers_are_answered_when_acquisition_ends_in_their_take(start_robot):
             goal = action.send_goal_async(Teach.Goal(**fields))
             return robot.wait_for(goal.result, "the goal").get_result_async()
 
-        for ask, number in product((by_service, by_action), (signal.SIGKILL, signal.SIGTERM)):
+        for ask, number in ((by_service, signal.SIGINT), (by_action, signal.SIGTERM)):
             progress.clear()
             call = ask()
             robot.wait_for(lambda: len(progress) > 5, "the take")
@@ -130,21 +129,25 @@ def test_callers_are_answered_when_acquisition_ends_in_their_take(start_robot):
             answer = robot.wait_for(call.result, "an answer")
             result = getattr(answer, "result", answer)
             assert not result.success
-            assert "acquisition node ended" in result.message
+            assert not result.outcome_unknown
+            assert "is stopping, so nothing was learnt" in result.message
             robot.wait_for(lambda: not action.server_is_ready(), "the old server to go")
         assert robot.learn("book", duration=2.0).success
         assert list(robot.known()) == ["book"]
 
 
-def test_acquisition_comes_back_when_its_desk_is_killed():
-    with running(nodes="acquisition") as system:
-        assert "empty" in system.client.call(LearnObject, "learn_object").message
-        os.kill(system.desk_pid, signal.SIGKILL)
-        system.client.wait_for(
-            lambda: system.client.node.count_services("learn_object") > 1, "a new desk"
-        )
-        time.sleep(1)  # the dead one stays on the books, so readiness says nothing
-        assert "empty" in system.client.call(LearnObject, "learn_object").message
+def test_a_change_that_times_out_is_not_called_a_failure(start_robot):
+    with start_robot(console=True) as robot:
+        robot.show("red book")
+        book = robot.learn("book").object_id
+        recognition = robot.system.launcher.processes["recognition"]
+        recognition.send_signal(signal.SIGSTOP)
+        try:
+            _, answer = robot.system.post("rename", object_id=book, new_label="novel")
+        finally:
+            recognition.send_signal(signal.SIGCONT)
+        assert "do not know whether the change was made" in answer["error"]
+        robot.wait_for(lambda: list(robot.known()) == ["novel"], "the late rename")
 
 
 def test_the_console_and_talk_are_answered_when_acquisition_is_killed(start_robot):
@@ -161,8 +164,9 @@ def test_the_console_and_talk_are_answered_when_acquisition_is_killed(start_robo
             return answer.result()
 
         fields = {"label": "book", "category": "", "track_id": 0}
-        assert cut_off(robot.system.post, "teach", **fields) == (200, {"success": False})
-        robot.hears("acquisition node ended")
+        status, answer = cut_off(robot.system.post, "teach", **fields)
+        assert status == 409
+        assert "not known whether the take was learnt" in answer["error"]
         talk = [*COMMAND, "talk", "this is a book", f"namespace:={robot.system.namespace}"]
         said = cut_off(subprocess.run, talk, capture_output=True, text=True).stderr
         assert "acquisition node does not answer" in said

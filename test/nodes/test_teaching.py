@@ -1,5 +1,6 @@
 import subprocess
 import time
+from contextlib import contextmanager
 
 import pytest
 from rclpy.action import ActionClient
@@ -9,7 +10,17 @@ from benchmarks import data
 from benchmarks.system import running
 from icub_recognition.action import Teach
 from icub_recognition.msg import RecognizedObjects, Take, TakeProgress
-from icub_recognition.srv import ForgetObject, LearnObject, RenameObject, RestoreObject
+from icub_recognition.srv import (
+    ForgetObject,
+    LearnObject,
+    ListHistory,
+    MergeObjects,
+    Redo,
+    RenameObject,
+    RestoreObject,
+    SetCategory,
+    Undo,
+)
 from support import read_lines
 
 
@@ -38,6 +49,40 @@ def test_learn_rename_forget_and_restore_by_service(robot):
     assert "no object called" in robot.call(ForgetObject, "forget_object", label="novel").message
     assert robot.call(RestoreObject, "restore_object", label="novel").success
     robot.names("novel")
+
+
+def test_services_act_by_id_and_undo_takes_back_what_any_caller_did(robot):
+    robot.show("red book")
+    book = robot.learn("book", duration=2.0).object_id
+    assert robot.call(RenameObject, "rename_object", object_id=book, new_label="novel").success
+    robot.names("novel")
+    assert robot.answers[-1].objects[0].object_id == book
+    robot.show("blue can")
+    can = robot.learn("can").object_id
+    before = robot.known()
+    assert robot.call(SetCategory, "set_category", object_id=book, category="paper").success
+    assert robot.call(MergeObjects, "merge_objects", object_id=can, into_label="novel").success
+    assert robot.known()["novel"].views == before["novel"].views + before["can"].views
+    merge = robot.call(ListHistory, "list_history").last
+    assert (merge.kind, merge.description) == ("merge", "merging can into novel")
+    assert robot.call(Undo, "undo", change_id=merge.id).success
+    assert not robot.call(Undo, "undo", change_id=merge.id).success
+    robot.say("undo", "I took back setting the category of novel")
+    assert robot.known() == before
+    assert robot.call(Redo, "redo").success
+    assert robot.known()["novel"].category == "paper"
+    assert not robot.call(ForgetObject, "forget_object", object_id=2**64 - 1).success
+
+
+def test_a_rename_during_a_take_does_not_split_the_object(robot):
+    robot.show("red book")
+    book = robot.learn("book").object_id
+    progress = robot.client.listen(TakeProgress, "teacher/progress")
+    call = robot.client.start_call(LearnObject, "learn_object", label="book", duration=3.0)
+    robot.wait_for(lambda: progress and progress[-1].running and progress[-1].views > 3, "views")
+    assert robot.call(RenameObject, "rename_object", label="book", new_label="novel").success
+    assert robot.wait_for(call.result, "the take").object_id == book
+    assert list(robot.known()) == ["novel"]
 
 
 @pytest.mark.parametrize(
@@ -90,8 +135,8 @@ def test_an_object_swapped_in_during_a_take_is_not_learnt(robot):
     call = robot.client.start_call(LearnObject, "learn_object", label="can", duration=3.0)
     robot.wait_for(lambda: progress and progress[-1].views > 1, "views")
     robot.show("red book")
-    assert robot.wait_for(call.result, "the take").success
-    assert "hold it in view" in {one.hint for one in progress}
+    assert "I left out" in robot.wait_for(call.result, "the take").message
+    assert "show the first object again" in {one.hint for one in progress}
     robot.names("")
 
 
@@ -112,9 +157,11 @@ def test_a_conversation(robot):
     robot.say("what do you know?", "I know tin.")
     robot.say("undo", "took back")
     robot.names("")
-    assert [take.label for take in takes if take.taken_back] == ["blue can", ""]
+    robot.wait_for(lambda: takes[-1].taken_back, "the announcement")
+    assert [take.label for take in takes if take.taken_back] == [""]
+    assert [take.label for take in takes if take.id == takes[0].id] == ["blue can", "tin"]
     robot.say("forget everything", "Shall I")
-    robot.say("yes", "forgotten tin")
+    robot.say("yes", "Forgot tin")
     assert not robot.known()
 
 
@@ -155,32 +202,50 @@ def test_the_guided_recording_is_in_icubworlds_layout_and_replays(robot, cli, tm
     lines = read_lines(tmp_path / "out")
     assert len(lines) == len(list(folder.glob("MIX/day1/depth/*.png"))) >= 3
     assert all(0.4 < line["objects"][0]["position"][2] < 0.8 for line in lines)
-    assert not list(robot.recordings.glob(".*"))
+    assert not list(robot.recordings.glob(".take*"))
+    robot.say("undo", "I took back")
+    robot.wait_for(lambda: not (folder / "MIX").exists(), "the last take to be withdrawn")
 
 
-def test_the_real_book_is_taught_live_and_known_after_a_restart(cartons_memory):
+def test_the_real_book_is_taught_corrected_undone_and_restored_live(cartons_memory, cli):
     frames = data.book_frames()
 
     def play(system, frames):
         """As an iCub sends them: with no stamps."""
         answers = system.client.listen(RecognizedObjects, "recognized_objects")
-        with system.camera(lambda _: frames[0], rate=10, stamp=0):
-            system.client.wait_for(lambda: answers, "a first answer")
-        yield
-        answers.clear()
         for frame in frames:
             system.client.publish_frame(frame, 0)
             time.sleep(0.08)
-        yield [one.objects[0].label for one in answers.copy() if one.objects]
+        return [one.objects[0].label for one in answers.copy() if one.objects]
 
-    with running(memory=cartons_memory) as system:
-        playing = play(system, frames[:100])
-        next(playing)
-        call = system.client.start_call(LearnObject, "learn_object", label="book", duration=8.5)
-        assert next(playing).count("") >= 80
-        assert system.client.wait_for(call.result, "the take").success
-    with running(memory=cartons_memory) as system:
-        assert list(play(system, frames[100:]))[1].count("book") >= 80
+    @contextmanager
+    def started():
+        with running(memory=cartons_memory) as system:
+            answers = system.client.listen(RecognizedObjects, "recognized_objects")
+            with system.camera(lambda _: frames[0], rate=10, stamp=0):
+                system.client.wait_for(lambda: answers, "a first answer")
+            yield system
+
+    def talk(system, *sentences):
+        return cli("talk", *sentences, f"namespace:={system.namespace}")
+
+    with started() as system:
+        call = system.client.start_call(LearnObject, "learn_object", label="mug", duration=8.5)
+        assert play(system, frames[:100]).count("") >= 80
+        assert system.client.wait_for(call.result, "the take").views >= 40
+        with system.camera(lambda index: frames[105 + index % 15], rate=10, stamp=0):
+            said = talk(system, "no, this is a book")
+            if "this very object as mug?" in said:  # if the tracker lost it on the way
+                talk(system, "yes")
+        assert "mug" not in cli("objects", "list", "--memory", cartons_memory)
+    with started() as system:
+        assert play(system, frames[100:]).count("book") >= 80
+        talk(system, *["undo"] * (1 + ("this very object" in said)))
+        assert play(system, frames[105:125]).count("mug") >= 16
+        assert system.client.call(ForgetObject, "forget_object", label="mug").success
+        assert "mug" not in play(system, frames[105:125])
+        talk(system, "restore the mug")
+        assert play(system, frames[105:125]).count("mug") >= 16
 
 
 def test_without_the_speech_extra_it_says_what_to_install(tmp_path, monkeypatch):

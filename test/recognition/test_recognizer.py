@@ -1,4 +1,3 @@
-import io
 import shutil
 import sqlite3
 import subprocess
@@ -13,7 +12,9 @@ from benchmarks import data
 from benchmarks.backgrounds import laid_over
 from benchmarks.common import answers, taught
 from icub_recognition.errors import InputError, ModelError, StoreError, UnknownObjectError
+from icub_recognition.memory import changes
 from icub_recognition.memory.cache import FeatureCache
+from icub_recognition.memory.store import Store
 from icub_recognition.recognition import Recognizer, runtime
 from icub_recognition.recognition.features import Extractor
 from icub_recognition.recognition.specs import DETAIL, SHAPE
@@ -60,27 +61,24 @@ def test_order_forgetting_and_restarts_leave_the_same_scores(recognizer, tmp_pat
         assert scores(other) == pytest.approx(before, abs=1e-4)
 
 
-def test_a_read_that_fails_in_the_middle_of_a_change_spoils_no_later_answer(
-    recognizer, monkeypatch
-):
+def test_a_change_that_fails_while_it_is_learnt_changes_nothing(recognizer, monkeypatch):
     teach(recognizer, "red book")
     teach(recognizer, "blue can")
-    expected, unreadable = scores(recognizer), recognizer.store.view_ids("blue can")
+    expected = scores(recognizer)
     recognizer.forget("blue can")
-    teach(recognizer, "tea tin")
-    read = FeatureCache.get
+    before = scores(recognizer), recognizer.history()
 
-    def failing(cache, key):
-        if key.view in unreadable:
-            raise StoreError("disk I/O error")
-        return read(cache, key)
+    def failing(*_):
+        raise StoreError("disk I/O error")
 
     with monkeypatch.context() as patch:
         patch.setattr(FeatureCache, "get", failing)
-        with pytest.raises(StoreError), recognizer.changing() as store:
-            store.forget("tea tin")
-            store.restore("blue can")
-    recognizer.rename("red book", "red book")
+        with pytest.raises(StoreError):
+            recognizer.restore("blue can")
+        with pytest.raises(StoreError):
+            teach(recognizer, "tea tin")
+    assert (scores(recognizer), recognizer.history()) == before
+    recognizer.restore("blue can")
     assert scores(recognizer) == pytest.approx(expected, abs=1e-4)
 
 
@@ -103,20 +101,22 @@ def test_a_damaged_checkpoint_costs_only_time(cartons_memory):
         assert len(recognizer.labels) == 31
 
 
-def test_the_spoilt_checkpoint_of_release_0_1_0_is_not_used(tmp_path):
+def test_the_checkpoint_goes_once_the_memory_is_small(cartons_memory):
+    with Recognizer(cartons_memory) as recognizer:
+        assert recognizer.store.database.rows("SELECT COUNT(*) FROM checkpoints") == [(1,)]
+        recognizer.change(changes.forget_everything)
+    with Store(cartons_memory) as store:
+        assert store.database.rows("SELECT COUNT(*) FROM checkpoints") == [(0,)]
+
+
+@pytest.mark.parametrize("damage", ["substr(data, 1, 99)", "zeroblob(length(data))", "17"])
+def test_damaged_features_are_computed_again(tmp_path, damage):
     with Recognizer(tmp_path / "objects.db") as recognizer:
-        teach(recognizer, "red book")
-        teach(recognizer, "blue can")
-        before, maker, owners = (
-            scores(recognizer),
-            recognizer.extractor.name,
-            recognizer.store.owners(),
-        )
-    spoilt, learnt = io.BytesIO(), [(v, kind, o) for v, o in owners.items() for kind in (0, 1)]
-    weights = np.random.default_rng(0).normal(size=(2, 2265))
-    np.savez(spoilt, inverse=np.zeros((2265, 2265)), weights=weights, classes=[1, 2], learnt=learnt)
+        teach(recognizer, "red book", [0, 15])
+        teach(recognizer, "blue can", [0])
+        before = scores(recognizer)
     with closing(sqlite3.connect(tmp_path / "objects.db")) as sql, sql:
-        sql.execute("INSERT INTO checkpoints VALUES (?, ?)", (maker, spoilt.getvalue()))
+        sql.execute(f"UPDATE features SET data = {damage} WHERE view = 1")
     with Recognizer(tmp_path / "objects.db") as recognizer:
         assert scores(recognizer) == pytest.approx(before, abs=1e-4)
 
@@ -127,7 +127,7 @@ def test_a_memory_from_another_network_opens_with_all_its_objects(tmp_path):
         teach(recognizer, "blue can")
         before = scores(recognizer)
     with closing(sqlite3.connect(tmp_path / "objects.db")) as sql, sql:
-        sql.execute("UPDATE features SET maker = 'another network', data = x'00'")
+        sql.execute("UPDATE features SET embedder = 'another network', data = x'00'")
     with Recognizer(tmp_path / "objects.db") as recognizer:
         assert recognize(recognizer, "red book").label == "red book"
         recognizer.finish_learning()

@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks import data
 from icub_recognition.memory.cache import FeatureCache, Key
+from icub_recognition.memory.changes import NewTake, delete_view, forget
 from icub_recognition.recognition import Recognizer
 from icub_recognition.recognition.features import DETAIL_COLUMNS
 from icub_recognition.recognition.rlsc import RowSums, balanced_moments, balanced_rlsc, solve_dual
@@ -84,22 +85,22 @@ def test_after_any_history_the_classifier_is_the_batch_solution(
     views = [View.of(picture).pack() for picture in pictures]
     with Recognizer(cartons_memory) as recognizer:
         probes = recognizer.extractor.describe([view.unpack() for view in views])
-        with recognizer.changing() as store:
-            for label in recognizer.labels[objects:]:
-                store.forget(label)
+        store = recognizer.store
+        recognizer.change(lambda _: [forget(store, label) for label in recognizer.labels[objects:]])
 
         for step in range(1, changes + 1):
-            label = random.choice(recognizer.labels)
-            match random.choice(["teach", "delete", "swap", "swap"]):
+            known = random.choice(recognizer.objects)
+            match random.choice(["teach", "delete", "undo", "swap", "swap"]):
                 case "teach":
-                    recognizer.commit(str(step), label, "", [random.choice(views)])
-                case "delete" if store.find(label).views > 1:
-                    with recognizer.changing():
-                        store.delete_view(random.choice(store.view_ids(label)))
+                    recognizer.commit(NewTake(str(step), known.label, "", [random.choice(views)]))
+                case "delete" if known.views > 1:
+                    recognizer.change(delete_view, random.choice(store.view_ids(known.id)))
+                case "undo" if sum(not one.undone for one in recognizer.history()) > 62 - objects:
+                    recognizer.undo()
                 case _ if len(recognizer.labels) >= objects:
-                    recognizer.forget(label)
+                    recognizer.forget(known.id)
                 case _:
-                    recognizer.restore(random.choice(store.objects(forgotten=True)).label)
+                    recognizer.restore(random.choice(store.objects(forgotten=True)).id)
             if step % 100 == 0 or step == changes:
                 recognizer.finish_learning()
                 rows, *expected = batch_scores(recognizer, probes)

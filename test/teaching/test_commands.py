@@ -29,8 +29,9 @@ UNDERSTOOD = {
         "No. It's a bowl!",
         "no this is a bowl",
         "actually that is a bowl",
-        "no, it's not a mug, it's a bowl",
     ],
+    Command(Verb.CORRECT, "bowl", old_label="mug"): ["no, it's not a mug, it's a bowl"],
+    Command(Verb.REDO): ["redo", "Redo that."],
     Command(Verb.NOTHING): [
         "that is nothing",
         "No, that's nothing.",

@@ -1,53 +1,18 @@
-"""The dialogue's rules, with a notebook for a robot. test/nodes holds the same talk with the nodes."""
-
-import asyncio
+"""The dialogue's rules, without ROS. test/nodes holds the same talk with the nodes."""
 
 import pytest
 
 from icub_recognition.teaching.commands import parse
-from icub_recognition.teaching.dialogue import PATIENCE, Dialogue, Seen
-
-
-class Notebook:
-    def __init__(self):
-        self.known, self.replies, self.now = ["mug", "The Hobbit"], [], 0.0
-        self.dialogue = Dialogue(self)
-
-    def hear(self, *sentences, spoken=False, after=1.0):
-        for sentence in sentences:
-            self.now += after
-            asyncio.run(self.dialogue.hear(sentence, self.now, spoken))
-        return self.replies[-1] if self.replies else None
-
-    def say(self, text):
-        self.dialogue.note_reply(text, self.now)
-        self.replies.append(text)
-
-    def in_view(self):
-        return [Seen("", "cup", None)]
-
-    def stop(self):
-        return False
-
-    def correction(self, request):
-        return lambda: self.teach_aloud(request)
-
-    async def labels(self):
-        return list(self.known)
-
-    async def teach_aloud(self, request):
-        self.known.append(request.label)
-
-    async def forget(self, label):
-        self.known.remove(label)
-
-    async def restore(self, label):
-        self.known.append(label)
+from icub_recognition.teaching.dialogue import CONFIRMATION_TIMEOUT
+from support import teach, view_of
 
 
 @pytest.fixture
-def robot():
-    return Notebook()
+def robot(local_robot):
+    teach(local_robot.recognizer, "tea tin", [0], "mug")
+    teach(local_robot.recognizer, "juice box", [0], "The Hobbit", category="cup")
+    local_robot.show([view_of("blue can", 0)])
+    return local_robot
 
 
 def test_forgetting_needs_a_yes_and_can_be_undone(robot):
@@ -63,15 +28,16 @@ def test_a_yes_answers_only_the_last_question_and_only_for_a_while(robot):
     robot.hear("forget everything", "forget the mug", "yes", "yes")
     robot.hear("forget everything", "what do you know?", "yes")
     robot.hear("forget everything")
-    robot.hear("yes", after=PATIENCE + 0.1)
+    robot.hear("yes", after=CONFIRMATION_TIMEOUT + 0.1)
     assert robot.known == ["The Hobbit"]
 
 
 def test_a_spoken_name_needs_a_yes_only_if_it_is_new(robot):
     assert robot.hear("This is a bowl.", spoken=True) == "Did you say bowl?"
     assert "bowl" not in robot.known
-    robot.hear("Yes.", "This is a mug.", spoken=True)
-    assert robot.known[2:] == ["bowl", "mug"]
+    robot.hear("Yes.", spoken=True)
+    assert robot.known == ["bowl", "mug", "The Hobbit"]
+    assert "I learnt mug" in robot.hear("This is a mug.", spoken=True, after=20)
 
 
 def test_talk_in_the_room_changes_nothing_and_gets_no_answer(robot):
@@ -82,9 +48,10 @@ def test_talk_in_the_room_changes_nothing_and_gets_no_answer(robot):
 
 
 def test_it_asks_for_the_name_of_what_it_does_not_know(robot):
+    robot.recognizer.set_category("mug", "cup")
     assert robot.hear("what is this") == "I see a cup that I do not know. What do you call it?"
     robot.hear("Anna's cup")
-    assert robot.known[-1] == "Anna's cup"
+    assert robot.known[0] == "Anna's cup"
     assert "did not understand" in robot.hear("Bob's cup")
 
 
@@ -96,6 +63,7 @@ def test_its_own_voice_is_no_command_and_spoils_no_question(robot):
     robot.hear(
         "what do you know", "what is this", "where is the hobbit", "undo", "blah", "stop", "yes"
     )
+    robot.hear("redo", "restore the mug", "no, this is a can", "that is nothing", "undo")
     sentences = [part for reply in robot.replies for part in reply.replace("?", ".").split(".")]
     assert not any(map(parse, sentences))
 
@@ -103,3 +71,10 @@ def test_its_own_voice_is_no_command_and_spoils_no_question(robot):
 def test_too_long_a_sentence_or_name_is_refused(robot):
     assert "500 characters" in robot.hear("this is a " + "mug" * 10**6)
     assert "limit is 100" in robot.hear("this is a " + "mug" * 50)
+
+
+def test_a_spoken_undo_takes_back_only_the_change_that_it_asked_about(robot):
+    assert robot.hear("Undo.", spoken=True) == "Shall I take back learning The Hobbit from 1 view?"
+    robot.recognizer.rename("mug", "cup")
+    assert "Nothing was taken back" in robot.hear("Yes.", spoken=True)
+    assert robot.known == ["cup", "The Hobbit"]

@@ -18,7 +18,6 @@ def test_the_default_take_ends_early_only_when_new_views_stop_coming():
     still, turning = Take(TakeRequest("can"), 0, longest=6), Take(TakeRequest("can"), 0, longest=6)
     assert shown(still, [(1, "blue can", 0)] * 60) == 3
     assert (len(still.views), still.hint(3)) == (1, "turn it round")
-    assert "With so few" in still.summary("")
     assert shown(turning, [(1, "blue can", number) for number in range(60)]) == 6
     assert len(turning.views) > 20
 
@@ -27,9 +26,13 @@ def test_a_given_duration_is_honoured():
     assert shown(Take(TakeRequest("can", duration=7), 0, longest=2), [(1, "blue can", 0)] * 60) == 7
 
 
-def test_after_a_gap_in_the_stream_it_goes_on_with_the_same_object_but_not_another():
-    for name, views in (("blue can", 2), ("red book", 1)):
-        take = Take(TakeRequest("can", duration=20), 0)
-        for track_id, view, time in ((1, view_of("blue can", 0), 0), (2, view_of(name, 9), 8)):
-            take.offer(time * SECOND, [TrackedObject(track_id, view.box, view)], time)
-        assert len(take.views) == views
+def test_it_does_not_move_on_to_an_object_that_stood_beside_its_own():
+    can, book = (
+        TrackedObject(n, v.box, v)
+        for n, v in enumerate([view_of("blue can", 0), view_of("red book", 0)], 1)
+    )
+    take = Take(TakeRequest("can", duration=20), 0)
+    found = [
+        take.offer(n, objects, n) for n, objects in enumerate([[can, book], [book], [book, can]])
+    ]
+    assert found == [can, None, can]

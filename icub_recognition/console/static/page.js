@@ -1,12 +1,15 @@
 // Labels and sentences are users' text: they reach the page only as text nodes and attributes.
 const $ = (id) => document.getElementById(id);
 const MOST_CARDS = 60;
+const CHOICE_DELAY = 1000; // ms until the robot's state shows a click
 const IDLE = "Show an object, type its name and press Enter. To choose among several, click one.";
 
 let chosenTrack = 0;
+let choiceSentAt = -Infinity;
 let lastLine = 0;
 let memory = null;
-let edited = null;
+let memoryVersion = 0;
+let edited = null; // the id of the object in the editor
 const covers = new Map();
 
 async function api(call, fields = {}) {
@@ -65,9 +68,16 @@ function showTargets(objects, [width, height]) {
 }
 
 $("targets").onclick = ({ target }) => {
-  chosenTrack = target.track === chosenTrack ? 0 : target.track;
+  choose(target.track === chosenTrack ? 0 : target.track);
   $("teach").label.focus();
 };
+
+// The robot keeps the choice, so that typed and spoken lessons follow it too.
+function choose(track) {
+  chosenTrack = track;
+  choiceSentAt = performance.now();
+  api("choose", { track_id: track }).catch(showError);
+}
 
 // The take, the dialogue and the stream's health
 
@@ -79,7 +89,12 @@ function showHealth(health) {
 }
 
 async function refreshState() {
-  const { objects, size, take, lines, health } = await api("state", { after: lastLine });
+  const state = await api("state", { after: lastLine });
+  const { objects, size, take, lines, health } = state;
+  if (performance.now() - choiceSentAt > CHOICE_DELAY) {
+    chosenTrack = objects.some(({ track }) => track === state.chosen) ? state.chosen : 0;
+  }
+  $("scratch").hidden = !state.is_scratch;
   showTargets(objects, size);
   showHealth(health);
   $("stop").disabled = !take;
@@ -90,7 +105,10 @@ async function refreshState() {
     addLine(speaker, text);
     lastLine = number;
   }
-  if (lines.length) refreshMemory().catch(() => {});
+  if (state.memory_version !== memoryVersion) {
+    memoryVersion = state.memory_version;
+    refreshMemory().catch(() => {});
+  }
 }
 
 function addLine(speaker, text) {
@@ -111,7 +129,7 @@ function onSubmit(id, action, onError = showError) {
 onSubmit("teach", async (form) => {
   const fields = { label: form.label.value, category: form.category.value, track_id: chosenTrack };
   const { success } = await api("teach", fields); // the robot says how it went
-  if (chosenTrack === fields.track_id) chosenTrack = 0;
+  if (chosenTrack && chosenTrack === fields.track_id) choose(0);
   if (success && form.label.value === fields.label) form.reset();
 });
 onSubmit("say", async (form) => {
@@ -128,40 +146,64 @@ async function refreshMemory() {
   if (JSON.stringify(fresh) !== JSON.stringify(memory)) {
     memory = fresh;
     showMemory();
+    showHistory();
+    showEdited();
   }
 }
 
 function showButtons(id, objects, button) {
-  const focused = $(id).querySelector(":focus")?.known.label;
+  const focused = $(id).querySelector(":focus")?.known.id;
   const buttons = objects.slice(0, MOST_CARDS).map((known) => Object.assign(button(known), { known }));
   $(id).replaceChildren(...buttons.map((one) => element("li", {}, one)));
-  buttons.find((one) => one.known.label === focused)?.focus();
+  buttons.find((one) => one.known.id === focused)?.focus();
 }
 
 function showMemory() {
   if (!memory) return;
   const wanted = $("filter").value.toLowerCase();
-  const matches = (known) => `${known.label} ${known.category}`.toLowerCase().includes(wanted);
+  const matches = (known) => `${known.name} ${known.category}`.toLowerCase().includes(wanted);
   const matching = memory.objects.filter(matches);
   showButtons("objects", matching, card);
   const hidden = matching.length - MOST_CARDS;
   const note = hidden > 0 ? `${hidden} more; filter to find them.` : "";
   setText("objects-note", memory.objects.length ? note : "Nothing has been taught yet.");
   $("forgotten-part").hidden = !memory.forgotten.length;
-  showButtons("forgotten", memory.forgotten.filter(matches), ({ label }) => {
-    const onclick = () => api("restore", { label }).then(refreshMemory).catch(showError);
-    return element("button", { onclick }, `Restore ${label}`);
+  showButtons("forgotten", memory.forgotten.filter(matches), ({ id, name }) => {
+    const onclick = () => changeAndTell("restore", { object_id: id });
+    return element("button", { onclick }, `Restore ${name}`);
   });
+}
+
+async function changeAndTell(call, fields) {
+  const message = await api(call, fields).catch((error) => error.message);
+  setText("history-note", message);
+  await refreshMemory().catch(showError);
+}
+
+function showHistory() {
+  const rows = memory.history.map(({ id, description, time, undone }) => {
+    const when = element("time", { className: "quiet" }, new Date(1000 * time).toLocaleString());
+    const row = element("li", { className: undone ? "undone" : "" }, when, element("span", {}, description));
+    if (undone || id === memory.last_change) {
+      const [call, word] = undone ? ["redo", "Redo"] : ["undo", "Undo"];
+      // The id makes sure that a second click, or a stale page, takes back nothing else.
+      const onclick = ({ detail }) => detail < 2 && changeAndTell(call, { change_id: id });
+      row.append(element("button", { onclick, ariaLabel: `${word} ${description}` }, word));
+    }
+    return row;
+  });
+  $("changes").replaceChildren(...rows);
+  $("history").hidden = !rows.length;
 }
 
 function card(known) {
   const image = element("img", { alt: "" });
   const key = JSON.stringify(known);
-  if (!covers.has(key)) covers.set(key, api("views", { label: known.label, limit: 1 }));
+  if (!covers.has(key)) covers.set(key, api("views", { object_id: known.id, limit: 1 }));
   covers.get(key).then(([view]) => (image.src = source(view)), () => covers.delete(key));
   const facts = [known.category, counted(known.views, "view")].filter(Boolean).join(" · ");
-  const parts = [image, element("strong", {}, known.label), element("span", { className: "quiet" }, facts)];
-  return element("button", { onclick: () => edit(known.label) }, ...parts);
+  const parts = [image, element("strong", {}, known.name), element("span", { className: "quiet" }, facts)];
+  return element("button", { onclick: () => edit(known) }, ...parts);
 }
 
 $("filter").oninput = showMemory;
@@ -170,19 +212,35 @@ $("filter").oninput = showMemory;
 
 const showEditError = (error) => setText("editor-note", error.message);
 
-function edit(label) {
-  edited = $("rename").label.value = label;
-  setText("editor-title", label);
+function edit(known) {
+  edited = known.id;
+  $("rename").label.value = known.label;
+  $("category").category.value = known.category;
   setText("editor-note", "");
+  $("merge").reset();
   $("views").replaceChildren();
   $("editor").showModal();
+  showEdited();
   loadViews().catch(showEditError);
 }
 
+function showEdited() {
+  if (!$("editor").open) return;
+  const known = memory.objects.find(({ id }) => id === edited);
+  if (!known) return $("editor").close(); // it was forgotten or merged elsewhere
+  setText("editor-title", known.name);
+  const others = memory.objects.filter(({ id }) => id !== edited);
+  const { into } = $("merge");
+  const selected = into.value;
+  into.replaceChildren(new Option("", ""), ...others.map(({ id, name }) => new Option(name, id)));
+  into.value = selected;
+  $("merge").hidden = !others.length;
+}
+
 async function loadViews() {
-  const [label, offset, limit] = [edited, $("views").children.length, 60];
-  const views = await api("views", { label, offset, limit });
-  if (label !== edited || offset < $("views").children.length) return; // a late answer
+  const [object_id, offset, limit] = [edited, $("views").children.length, 60];
+  const views = await api("views", { object_id, offset, limit });
+  if (object_id !== edited || offset < $("views").children.length) return; // a late answer
   $("more-views").hidden = views.length < limit;
   for (const view of views) {
     const button = element("button", { ariaLabel: "Delete this view", className: "danger" }, "✕");
@@ -194,27 +252,27 @@ async function loadViews() {
 
 async function deleteView(view, item) {
   if (item.ariaBusy) return;
-  if ($("views").querySelectorAll("li:not([aria-busy])").length === 1) {
-    throw new Error("This is its last view; forget the object instead.");
-  }
   item.ariaBusy = "true";
   await api("delete_view", { view_id: view.id }).finally(() => (item.ariaBusy = null));
   // If the user has moved on meanwhile, their next Enter must not delete another view.
-  if (item.contains(document.activeElement)) (item.nextSibling ?? item.previousSibling).lastChild.focus();
+  if (item.contains(document.activeElement)) (item.nextSibling ?? item.previousSibling)?.lastChild.focus();
   item.remove();
   await refreshMemory();
 }
 
 async function change(call, fields) {
-  const label = edited;
-  await api(call, { label, ...fields });
-  if (label === edited) $("editor").close();
+  const object_id = edited;
+  setText("history-note", await api(call, { object_id, ...fields }));
+  if (object_id === edited) $("editor").close();
   await refreshMemory();
 }
 
 onSubmit("rename", (form) => change("rename", { new_label: form.label.value }), showEditError);
+onSubmit("category", (form) => change("category", { category: form.category.value }), showEditError);
+onSubmit("merge", (form) => change("merge", { into_id: Number(form.into.value) }), showEditError);
 $("forget").onclick = () => {
-  if (confirm(`Forget ${edited}? It can be restored until it is purged.`)) change("forget").catch(showEditError);
+  const question = `Forget ${$("editor-title").textContent}? It can be restored until it is purged.`;
+  if (confirm(question)) change("forget").catch(showEditError);
 };
 $("more-views").onclick = () => loadViews().catch(showEditError);
 

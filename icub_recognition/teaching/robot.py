@@ -1,0 +1,61 @@
+"""What the dialogue needs from the robot. The acquisition node provides it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from icub_recognition.memory.history import Change
+from icub_recognition.memory.store import KnownObject
+from icub_recognition.teaching.lessons import Outcome
+from icub_recognition.teaching.recent import Correction, Snapshot
+from icub_recognition.teaching.takes import TakeRequest
+from icub_recognition.views import TrackedObject
+
+
+class Seen(NamedTuple):
+    label: str  # empty when unknown
+    category: str
+    position: tuple[float, float, float] | None  # metres, in the camera's optical frame
+
+
+class Robot(Protocol):
+    """Any method may raise an Error, whose message the robot then says."""
+
+    def say(self, text: str) -> None: ...
+
+    def in_view(self) -> Sequence[Seen]: ...
+
+    def snapshot(self) -> Snapshot: ...
+
+    def last_answer(self, tracked: TrackedObject) -> Seen | None:
+        """Returns what the object was last taken for, or None if it was not reported."""
+
+    def use_choice(self) -> int:
+        """Returns the track id of the object that was clicked, or 0, and clears the choice."""
+
+    def stop(self) -> bool:
+        """Cancels the running take or recording. Returns whether there was one."""
+
+    async def objects(self) -> list[KnownObject]:
+        """Returns the known objects and backgrounds."""
+
+    async def last_change(self) -> Change | None: ...
+
+    async def teach_aloud(self, request: TakeRequest) -> None: ...
+
+    async def record(self, request: TakeRequest) -> None: ...
+
+    async def correct(self, correction: Correction) -> Outcome: ...
+
+    # These return a sentence that says what was done.
+
+    async def move_views(self, view_ids: Sequence[int], object_id: int) -> str: ...
+
+    async def forget(self, object_id: int) -> str: ...
+
+    async def forget_everything(self) -> str: ...
+
+    async def restore(self, label: str) -> str: ...
+
+    async def undo(self, change_id: int) -> str: ...
+
+    async def redo(self) -> str: ...
