@@ -85,7 +85,7 @@ def test_the_python_example(capsys):
 def test_the_commands_for_teaching(microphone):
     copy_pictures(data.eth(lambda view: view.name == "cup1")["cup1"], "photos/mug")
     pytest.importorskip("soundfile").write("commands.wav", spoken("What is this?"), 16_000)
-    for words in commands("teaching.md"):
+    for words in commands("teaching.md") + commands("memory.md"):
         run(words)
     with Recognizer("other.db") as recognizer:
         assert recognizer.labels == ["red mug"]
