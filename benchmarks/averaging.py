@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from benchmarks import data
-from benchmarks.common import remembering_features, row, share, stream_of, taught
+from benchmarks.common import namer_of, remembering_features, row, share, taught
 from icub_recognition.camera.frame import SECOND
 from icub_recognition.views import TrackedObject, View, read_rgb
 
@@ -28,7 +28,7 @@ def run() -> None:
     )
     with taught(data.eth(lambda view: view.is_level)) as recognizer:
         for (name, order), rate in zip(orders.items(), (30, 10), strict=True):
-            stream, stamp = stream_of(recognizer), 0
+            stream, stamp = namer_of(recognizer), 0
             said: list[list[tuple]] = []
             for label in order:
                 said.append([])

@@ -10,15 +10,15 @@ import cv2
 import numpy as np
 import torch
 
-from icub_recognition.recognition.networks import load_backbone
-from icub_recognition.recognition.runtime import open_session
+from icub_recognition.networks.onnx_runtime import open_session
+from icub_recognition.networks.weights import load_timm_model
 
 Network = Callable[[np.ndarray], np.ndarray]
 
 
 @cache
 def _resnet() -> torch.nn.Module:
-    return load_backbone("resnet50.tv_in1k", None, num_classes=0)
+    return load_timm_model("resnet50.tv_in1k", None, num_classes=0)
 
 
 def on_torch(batch: np.ndarray) -> np.ndarray:

@@ -14,12 +14,12 @@ import numpy as np
 from benchmarks import data
 from icub_recognition.camera.frame import Frame
 from icub_recognition.evaluation.lessons import ReplayedTake, give_lessons
-from icub_recognition.evaluation.replay import Result, replay
+from icub_recognition.evaluation.replay import replay
+from icub_recognition.pipeline import Pipeline, Result, Tracker
 from icub_recognition.recognition import Answer, Recognizer
-from icub_recognition.recognition.averaging import StreamRecognizer
-from icub_recognition.recognition.features import Extractor
+from icub_recognition.recognition.embedders import Embedder
+from icub_recognition.recognition.naming import Namer
 from icub_recognition.settings import RecognitionSettings
-from icub_recognition.tracking.tracker import Tracker
 from icub_recognition.views import PackedView, View, read_rgb
 
 REMEMBERED: dict[tuple, np.ndarray] = {}
@@ -28,26 +28,25 @@ REMEMBERED: dict[tuple, np.ndarray] = {}
 @contextmanager
 def remembering_features() -> Iterator[None]:
     """Accuracy benchmarks meet each picture many times. Timed ones never use this."""
-    describe, variants = Extractor.describe, Extractor.variants
+    embed, embed_augmentations = Embedder.embed, Embedder.embed_augmentations
 
     def remembered(key: tuple, make: Callable[[], np.ndarray]) -> np.ndarray:
         if key not in REMEMBERED:
             REMEMBERED[key] = make()
         return REMEMBERED[key]
 
-    def describe_once(self: Extractor, views: Sequence[View]) -> np.ndarray:
+    def embed_once(self: Embedder, views: Sequence[View]) -> np.ndarray:
         rows = []
         for view in views:
             sums = [zlib.crc32(a.tobytes()) for a in (view.image, view.mask) if a is not None]
-            rows.append(remembered((view.box, *sums), lambda view=view: describe(self, [view])))
+            rows.append(remembered((view.box, *sums), lambda view=view: embed(self, [view])))
         return np.vstack(rows)
 
-    def variants_once(self: Extractor, view: PackedView) -> np.ndarray:
-        return remembered(
-            (zlib.crc32(view.jpeg), zlib.crc32(view.mask_png)), lambda: variants(self, view)
-        )
+    def augment_once(self: Embedder, view: PackedView) -> np.ndarray:
+        key = zlib.crc32(view.jpeg), zlib.crc32(view.mask_png)
+        return remembered(key, lambda: embed_augmentations(self, view))
 
-    with patch.multiple(Extractor, describe=describe_once, variants=variants_once):
+    with patch.multiple(Embedder, embed=embed_once, embed_augmentations=augment_once):
         yield
 
 
@@ -65,12 +64,12 @@ def answers(recognizer: Recognizer, groups: data.Groups) -> list[tuple[str, Answ
         )
 
 
-def stream_of(recognizer: Recognizer) -> StreamRecognizer:
-    return StreamRecognizer(recognizer, RecognitionSettings().window)
+def namer_of(recognizer: Recognizer) -> Namer:
+    return Namer(recognizer, RecognitionSettings().window)
 
 
 def play(recognizer: Recognizer, frames: Iterable[Frame]) -> Iterator[Result]:
-    return replay(frames, Tracker(), stream_of(recognizer))
+    return replay(frames, Pipeline(Tracker(), namer_of(recognizer)))
 
 
 def teach_book(recognizer: Recognizer) -> None:

@@ -13,8 +13,8 @@ import numpy as np
 
 from icub_recognition.camera.calibration import Calibration
 from icub_recognition.camera.frame import Frame
+from icub_recognition.pipeline import Tracker
 from icub_recognition.sources import open_source
-from icub_recognition.tracking.tracker import Tracker
 from icub_recognition.views import Box, View, pictures_in, read_picture, read_rgb
 
 DATA = Path(os.environ.get("ICUB_RECOGNITION_DATA", Path(__file__).parents[2] / "shared/data"))

@@ -7,10 +7,12 @@ import numpy as np
 
 from benchmarks import baseline, data
 from benchmarks.common import answers, remembering_features, row, taught
-from icub_recognition.recognition import Recognizer, features
+from icub_recognition.recognition import Recognizer
 from icub_recognition.recognition.detail_rlsc import DETAIL_RIDGE
 from icub_recognition.recognition.rlsc import RowSums, predict
 from icub_recognition.views import View, read_rgb
+
+_LAST_MAP = 960  # the columns of MobileNetV3's last map, which come first
 
 
 def tasks() -> dict[str, tuple[data.Groups, data.Groups]]:
@@ -60,22 +62,20 @@ def _baseline_accuracy(teach: data.Groups, test: data.Groups) -> float:
 
 
 def _without_ingredients(recognizer: Recognizer, test: data.Groups) -> dict[str, float]:
-    extractor, classifier = recognizer.extractor, recognizer.classifier
+    embedder, classifier = recognizer.embedder, recognizer.classifier
     labels = [known.label for known in classifier.objects]
-    looks = extractor.describe([View.of(read_rgb(path)) for _, path in data.flat(test)])
+    embeddings = embedder.embed([View.of(read_rgb(path)) for _, path in data.flat(test)])
     truth = [labels.index(label) for label, _ in data.flat(test)]
-    detail, shape, nearest = classifier.score_terms(looks)
+    detail, shape, nearest = classifier.score_terms(embeddings)
 
     packed = [
         (i, recognizer.store.view(v))
         for i, n in enumerate(labels)
         for v in recognizer.store.view_ids(recognizer.store.find(n).id)
     ]
-    plain = extractor.describe([view.unpack() for _, view in packed])[
-        :, None, features.DETAIL_COLUMNS
-    ]
+    plain = embedder.embed([view.unpack() for _, view in packed])[:, None, embedder.blocks.detail]
     varied = np.concatenate(
-        [plain, np.stack([extractor.variants(view) for _, view in packed])], axis=1
+        [plain, np.stack([embedder.embed_augmentations(view) for _, view in packed])], axis=1
     )
 
     def refit(rows: np.ndarray, left_out: slice = slice(0)) -> np.ndarray:
@@ -84,16 +84,16 @@ def _without_ingredients(recognizer: Recognizer, test: data.Groups) -> dict[str,
         sums = RowSums.empty(rows.shape[2])
         sums.add(np.vstack(rows), np.repeat([i for i, _ in packed], rows.shape[1]).tolist())
         weights = sums.solve(range(len(labels)), DETAIL_RIDGE)
-        return predict(weights, looks[:, features.DETAIL_COLUMNS]) + shape + nearest
+        return predict(weights, embeddings[:, embedder.blocks.detail]) + shape + nearest
 
     scores = {
         "no DINOv2": detail,
         "no MobileNetV3 or colours": shape + nearest,
         "no shape RLSC": detail + nearest,
         "no nearest view": detail + shape,
-        "no random variants": refit(plain),
-        "no patterns": refit(varied, features.PATTERNS),
-        "no textures": refit(varied, features.TEXTURES),
-        "no colours": refit(varied, features.COLOURS),
+        "no augmentations": refit(plain),
+        "no patterns": refit(varied, slice(0, _LAST_MAP)),
+        "no textures": refit(varied, slice(_LAST_MAP, embedder.blocks.colours.start)),
+        "no colours": refit(varied, embedder.blocks.colours),
     }
     return {name: float(np.mean(values.argmax(axis=1) == truth)) for name, values in scores.items()}

@@ -29,11 +29,11 @@ def run() -> None:
             answers.append([recognizer.recognize(image) for image in images])
             marks.append(time.perf_counter())
             for start in range(0, len(views), 8):
-                recognizer.extractor.describe(views[start : start + 8])
+                recognizer.embedder.embed(views[start : start + 8])
             marks.append(time.perf_counter())
         best = [answer.candidates[0].label for answer in answers[-1]]
         times = 1000 * np.diff(marks) / [learnt, len(images), len(views)]
-        row(recognizer.extractor.name, share(np.equal(best, truth)), *times)
+        row(recognizer.embedder.id, share(np.equal(best, truth)), *times)
     pairs = list(zip(*answers, strict=True))
     gaps = [abs(one.confidence - other.confidence) for one, other in pairs]
     print(

@@ -24,8 +24,8 @@ from icub_recognition.memory import changes
 from icub_recognition.memory.cache import FeatureCache, Key
 from icub_recognition.memory.store import Store
 from icub_recognition.msg import RecognizedObjects
+from icub_recognition.pipeline import Tracker
 from icub_recognition.recognition import Recognizer
-from icub_recognition.tracking.tracker import Tracker
 from icub_recognition.views import View
 
 
@@ -36,8 +36,8 @@ def fill(memory: Path, count: int) -> None:
         View.of(image).pack() for image in data.images(view.path for view in data.eth_views()[::33])
     ]
     with Recognizer(memory) as recognizer:
-        rows = recognizer.extractor.describe([view.unpack() for view in views])
-        variants = np.stack([recognizer.extractor.variants(view) for view in views])
+        rows = recognizer.embedder.embed([view.unpack() for view in views])
+        variants = np.stack([recognizer.embedder.embed_augmentations(view) for view in views])
 
         def noisy(values: np.ndarray) -> bytes:
             varied = values + random.normal(0, 0.003, values.shape)
@@ -48,7 +48,7 @@ def fill(memory: Path, count: int) -> None:
             for number in range(count):
                 own = views[number % 10 * 10 :][:10]
                 changes.add_take(store, changes.NewTake(str(number), f"object {number}", "", own))
-            FeatureCache(store.database, recognizer.extractor.name).put(
+            FeatureCache(store.database, recognizer.embedder.id).put(
                 {
                     Key(v, kind): noisy((variants if kind else rows)[(v - 1) % 100])
                     for v in store.owners()

@@ -12,10 +12,10 @@ from pathlib import Path
 import cv2
 
 from icub_recognition.memory.store import TakeState
+from icub_recognition.simulation.props import OBJECT_NAMES
+from icub_recognition.simulation.simulator import TRANSFORMATIONS, Head, showing
 from icub_recognition.sources.archive import Archive
-from icub_recognition.sources.props import OBJECT_NAMES
 from icub_recognition.sources.recording import Recording
-from icub_recognition.sources.simulator import TRANSFORMATIONS, Head, showing
 from icub_recognition.views import Box
 
 # Only the names are iCubWorld's: these let the off-the-shelf experiments run, not succeed.

@@ -19,8 +19,8 @@ from icub_recognition.settings import SpeechSettings
 from icub_recognition.srv import LearnObject, ListObjects
 from icub_recognition.teaching.commands import parse
 from icub_recognition.teaching.speech import audio
-from icub_recognition.teaching.speech.voice import VoiceDetector
-from icub_recognition.teaching.speech.whisper import Transcriber
+from icub_recognition.teaching.speech.transcriber import Transcriber
+from icub_recognition.teaching.speech.utterances import VoiceDetector
 
 KNOWN = ["mug", "book", "remote control", "sponge", "wallet"]
 TUNING_NAMES = [

@@ -15,8 +15,8 @@ from benchmarks.common import (
     taught,
     teach_book,
 )
+from icub_recognition.pipeline import Tracker
 from icub_recognition.recognition import Answer, Recognizer
-from icub_recognition.tracking.tracker import Tracker
 from icub_recognition.views import Box
 
 Choice = Callable[[data.EthView], bool]

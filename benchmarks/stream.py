@@ -14,7 +14,7 @@ def run() -> None:
         unknown = share(first_label(r) is None for r in play(recognizer, data.book_frames()))
         teach_book(recognizer)
         print(
-            f"{recognizer.extractor.name}\nWith the cartons alone, the book is unknown in {unknown}."
+            f"{recognizer.embedder.id}\nWith the cartons alone, the book is unknown in {unknown}."
         )
         source, labels = open_source(str(data.BOOK)), []
         networks = {

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from icub_recognition.camera.frame import Frame
-from icub_recognition.nodes.client import Client, isolate
+from icub_recognition.nodes.clients.client import Client, isolate
 from icub_recognition.nodes.graph import SCRATCH_MEMORY
 from icub_recognition.nodes.launcher import Launcher
 from icub_recognition.settings import resolve_settings
@@ -100,7 +100,7 @@ def running(**settings: Any) -> Iterator[System]:
         client.while_waiting = launcher.revive
         try:
             if "recognition" in launcher.processes:
-                client.call(ListObjects, "list_objects", patience=600)
+                client.call(ListObjects, "list_objects", timeout=600)
             yield System(launcher, client, Path(log.name).read_text)
         except BaseException:
             print(Path(log.name).read_text())

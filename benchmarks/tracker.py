@@ -11,13 +11,13 @@ from benchmarks import data
 from benchmarks.common import cpu_ms, row
 from icub_recognition.camera.calibration import Calibration, ray_grid
 from icub_recognition.camera.frame import Frame
+from icub_recognition.pipeline import Tracker
 from icub_recognition.settings import TrackerSettings
-from icub_recognition.sources import props
-from icub_recognition.sources.rendering import turn
-from icub_recognition.sources.simulator import Head, holding, showing
-from icub_recognition.tracking.depth import fine_size
-from icub_recognition.tracking.stereo import Stereo
-from icub_recognition.tracking.tracker import Tracker
+from icub_recognition.simulation import props
+from icub_recognition.simulation.rendering import turn
+from icub_recognition.simulation.simulator import Head, holding, showing
+from icub_recognition.tracking.depth.depth_map import fine_size
+from icub_recognition.tracking.depth.stereo import Stereo
 from icub_recognition.views import Box, read_picture, read_rgb, resize
 
 

@@ -15,7 +15,6 @@ from icub_recognition.files import read_limited
 MAX_VIEW_SIDE = 320
 MAX_IMAGE_PIXELS = 64_000_000
 MAX_IMAGE_MEGABYTES = 400  # so many pixels, in 16-bit colour
-SAME_COLOURS = 0.55  # views of one object, moments apart, are more alike than this
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 _TOO_LARGE = f"past the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels"
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from icub_recognition.camera.calibration import Calibration, ray_grid
 from icub_recognition.camera.frame import SECOND
-from icub_recognition.nodes import messages
-from icub_recognition.sources.simulator import Head, showing
+from icub_recognition.nodes.common import messages
+from icub_recognition.simulation.simulator import Head, showing
 from support import RGBD, SMALL, STEREO, camera_messages, compressed, frame_of, raw
 
 NAME = "red book"

@@ -11,9 +11,9 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import CompressedImage, Image
 
-from icub_recognition.nodes import messages
-from icub_recognition.sources.simulator import Head, showing
-from icub_recognition.tracking.tracker import Tracker
+from icub_recognition.nodes.common import messages
+from icub_recognition.pipeline import Tracker
+from icub_recognition.simulation.simulator import Head, showing
 from icub_recognition.views import Box
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -16,7 +16,7 @@ from benchmarks.simulated_world import record_world
 from benchmarks.voices import spoken
 from icub_recognition.files import config_folder
 from icub_recognition.msg import Take
-from icub_recognition.nodes.messages import to_roi, to_time
+from icub_recognition.nodes.common.messages import to_roi, to_time
 from icub_recognition.recognition import Recognizer
 from support import camera_messages, write_bag
 

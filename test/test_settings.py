@@ -4,6 +4,8 @@ from icub_recognition.errors import InputError
 from icub_recognition.files import config_folder
 from icub_recognition.nodes.graph import SCRATCH_MEMORY, describe_nodes
 from icub_recognition.settings import GROUPS, declared, resolve_settings
+from icub_recognition.views import Box
+from support import RGBD, STEREO, camera_messages, frame_of, read_lines, true_box, write_bag
 
 
 def test_arguments_beat_the_file_which_beats_the_preset(tmp_path):
@@ -17,9 +19,31 @@ def test_arguments_beat_the_file_which_beats_the_preset(tmp_path):
     assert "align_depth.enable:=true" in values["camera_hint"]
 
 
-@pytest.mark.parametrize("camera", ["icub", "ergocub", "realsense", "zed", "oak", "usb_cam"])
-def test_each_preset_names_its_topics(camera):
-    assert resolve_settings({"camera": camera})["left_topic"].startswith("/")
+@pytest.mark.parametrize(
+    ("camera", "colour", "other"),
+    [
+        ("icub", "icub/left/cam", "icub/right/cam"),
+        ("ergocub", "camera_rgbd/color/image_rect_color", "camera_rgbd/depth/image_rect"),
+        (
+            "realsense",
+            "camera/camera/color/image_raw",
+            "camera/camera/aligned_depth_to_color/image_raw",
+        ),
+        ("zed", "zed/zed_node/rgb/color/rect/image", "zed/zed_node/depth/depth_registered"),
+        ("oak", "oak/rgb/image_rect", "oak/stereo/image_raw"),
+        ("usb_cam", "image_raw", None),
+    ],
+)
+def test_a_preset_finds_the_object_on_its_drivers_topics(cli, tmp_path, camera, colour, other):
+    """The bag also has another camera on the default topics, which sees no object."""
+    frame = frame_of("red book", 0, STEREO if camera == "icub" else RGBD)
+    images = [m for topic, m in camera_messages(frame).items() if topic.endswith("image_raw")]
+    driver = {topic: image for topic, image in zip((colour, other), images, strict=True) if topic}
+    bag = write_bag(tmp_path / "bag", [(frame.stamp, camera_messages(frame_of(None)) | driver)])
+    said = cli("replay", bag, f"camera:={camera}", "--output", tmp_path / "out")
+    assert f"Reading {' and '.join(f'/{topic}' for topic in driver)}." in said
+    ((found,),) = (line["objects"] for line in read_lines(tmp_path / "out"))
+    assert other is None or Box(*found["box"]).iou(true_box("red book")) > 0.8
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from icub_recognition.nodes.demo import run_demo
+    from icub_recognition.nodes.clients.demo import run_demo
 
     return int(run_demo(arguments.video, options.given_settings(arguments)) < _PASS_MARK)

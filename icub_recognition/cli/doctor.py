@@ -10,7 +10,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from icub_recognition.nodes.doctor import examine
+    from icub_recognition.nodes.clients.doctor import examine
 
     findings = examine(options.given_settings(arguments).get("namespace", ""))
     for level, text in findings:

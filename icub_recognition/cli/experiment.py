@@ -43,11 +43,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from icub_recognition.evaluation import plots
-    from icub_recognition.evaluation.comparison import contenders
-    from icub_recognition.evaluation.datasets import load_data
-    from icub_recognition.evaluation.experiments import EXPERIMENTS
-    from icub_recognition.evaluation.runner import Runner, open_executor
+    from icub_recognition.experiments import plots
+    from icub_recognition.experiments.catalogue import EXPERIMENTS
+    from icub_recognition.experiments.comparison import contenders
+    from icub_recognition.experiments.datasets import load_data
+    from icub_recognition.experiments.runner import Runner, open_executor
 
     name = arguments.name.lower()
     if name == "list":

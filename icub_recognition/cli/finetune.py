@@ -19,11 +19,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from icub_recognition.evaluation import splits
-    from icub_recognition.evaluation.datasets import load_data
-    from icub_recognition.evaluation.finetuning import Tuning, finetune
-    from icub_recognition.evaluation.methods import Product
-    from icub_recognition.evaluation.runner import Runner, Trial, open_executor
+    from icub_recognition.experiments import splits
+    from icub_recognition.experiments.datasets import load_data
+    from icub_recognition.experiments.finetuning import Tuning, finetune
+    from icub_recognition.experiments.methods import Product
+    from icub_recognition.experiments.runner import Runner, Trial, open_executor
 
     output, setup = arguments.output, options.given_setup(arguments)
     if output.exists() or not output.parent.is_dir():

@@ -10,7 +10,7 @@ from icub_recognition.files import cache_folder, default_memory
 from icub_recognition.settings import RecognitionSettings, declared, resolve_settings, select
 
 if TYPE_CHECKING:
-    from icub_recognition.evaluation.methods import Setup
+    from icub_recognition.experiments.methods import Setup
     from icub_recognition.recognition import Recognizer
 
 NETWORKS = "alexnet, googlenet, vgg16, resnet50, mobilenetv3, timm/NAME or torchvision/NAME"
@@ -47,7 +47,7 @@ def given_settings(arguments: Namespace) -> dict[str, Any]:
 
 
 def given_setup(arguments: Namespace) -> "Setup":
-    from icub_recognition.evaluation.methods import Setup
+    from icub_recognition.experiments.methods import Setup
 
     settings = select(RecognitionSettings, given_settings(arguments))
     models = Path(settings.models).expanduser().absolute() if settings.models else None

@@ -16,18 +16,18 @@ from icub_recognition.camera.frame import Frame
 from icub_recognition.cli import options
 from icub_recognition.errors import InputError
 from icub_recognition.evaluation.lessons import AnnouncedTake, ReplayedTake, give_lessons
-from icub_recognition.evaluation.replay import Result, replay
+from icub_recognition.evaluation.replay import replay, to_json, to_picture
 from icub_recognition.evaluation.report import write_report
 from icub_recognition.evaluation.scoring import Scorer
 from icub_recognition.evaluation.spans import read_spans
 from icub_recognition.labels import clean_label
 from icub_recognition.memory.store import Store
+from icub_recognition.pipeline import Pipeline, Result, Tracker
 from icub_recognition.recognition import Recognizer
-from icub_recognition.recognition.averaging import StreamRecognizer
+from icub_recognition.recognition.naming import Namer
 from icub_recognition.settings import CameraSettings, RecognitionSettings, TrackerSettings, select
 from icub_recognition.sources import open_source
 from icub_recognition.sources.video import VideoWriter
-from icub_recognition.tracking.tracker import Tracker
 
 
 class Replay:
@@ -57,8 +57,8 @@ class Replay:
             if self._spans:
                 self._score(recognizer)
             elif not self._lessons or arguments.output or arguments.video:
-                stream = StreamRecognizer(recognizer, self._window)
-                self._write(replay(self._frames(), self._tracker(), stream))
+                pipeline = Pipeline(self._tracker(), Namer(recognizer, self._window))
+                self._write(replay(self._frames(), pipeline))
         if not self._memory and not self._spans:
             print("Without --memory FILE, nothing is known beforehand and nothing is kept.")
 
@@ -121,9 +121,9 @@ class Replay:
                 names = {answer.label or "(unknown)" for _, answer in result.objects}
                 seen.update(names or ["(no object)"])
                 if output:
-                    print(json.dumps(result.as_json(), ensure_ascii=False), file=output)
+                    print(json.dumps(to_json(result), ensure_ascii=False), file=output)
                 if video:
-                    video.write(result.annotated())
+                    video.write(to_picture(result))
         if not seen:
             raise InputError(f"{arguments.source} has no frames in the range {arguments.frames}.")
         for name, count in seen.most_common():

@@ -10,6 +10,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from icub_recognition.nodes.talk import talk
+    from icub_recognition.nodes.clients.talk import talk
 
     talk(options.given_settings(arguments).get("namespace", ""), arguments.sentences)

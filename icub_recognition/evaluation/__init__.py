@@ -1,1 +1,1 @@
-"""Running the core offline."""
+"""Replaying a recording: learning from it, scoring it, and reporting on it."""

@@ -10,10 +10,10 @@ from icub_recognition.errors import InputError, TeachingError
 from icub_recognition.evaluation.replay import timed
 from icub_recognition.evaluation.spans import Span
 from icub_recognition.labels import clean_category, clean_label, counted
+from icub_recognition.pipeline import Tracker
 from icub_recognition.recognition import Recognizer
 from icub_recognition.teaching.lessons import Lesson, Lessons
 from icub_recognition.teaching.takes import Take, TakeRequest
-from icub_recognition.tracking.tracker import Tracker
 from icub_recognition.views import Box, TrackedObject
 
 _log = logging.getLogger(__name__)

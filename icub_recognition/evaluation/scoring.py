@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,18 +10,18 @@ import numpy as np
 
 from icub_recognition.camera.frame import Frame
 from icub_recognition.errors import InputError
-from icub_recognition.evaluation.replay import Result, timed
+from icub_recognition.evaluation.replay import timed, to_picture
 from icub_recognition.evaluation.spans import Span
 from icub_recognition.labels import label_key
+from icub_recognition.pipeline import Pipeline, Result, Tracker
 from icub_recognition.recognition import Recognizer
-from icub_recognition.recognition.averaging import StreamRecognizer
-from icub_recognition.tracking.tracker import Tracker
+from icub_recognition.recognition.naming import Namer
 from icub_recognition.views import resize
 
 WINDOWS = (0.0, 0.5, 1.0, 2.0, 4.0)
 _MOST_MISTAKES = 12
-# What stands in the confusion matrix beside the labels. No label can hold a control character.
-STRANGER, NOT_THERE, UNKNOWN, NO_OBJECT = "\tstranger", "\tnot labelled", "\tunknown", "\tno object"
+# The entries of the confusion matrix that are not labels. A label can never start with a tab.
+UNTAUGHT, NOT_THERE, UNKNOWN, NO_OBJECT = "\tstranger", "\tnot labelled", "\tunknown", "\tno object"
 
 
 class Mistake(NamedTuple):
@@ -31,7 +32,7 @@ class Mistake(NamedTuple):
 
 
 class Scorer:
-    """Its memory use does not grow with the recording's length."""
+    """Counts right and wrong answers. Its use of RAM does not grow with the recording's length."""
 
     def __init__(self, spans: Sequence[Span], recognizer: Recognizer, window: float) -> None:
         spelling = {label_key(span.label): span.label for span in spans}
@@ -39,10 +40,10 @@ class Scorer:
         spans = [span._replace(label=spelling[label_key(span.label)]) for span in spans]
         self._scored, self._taught = ([s for s in spans if s.teach == t] for t in (False, True))
         self._known, self._window = set(recognizer.labels), window
-        # The streams often look at the same view, which is then described once.
-        describe = lru_cache(maxsize=32)(lambda view: recognizer.extractor.describe([view])[0])
-        self._streams = {
-            seconds: StreamRecognizer(recognizer, seconds, lambda views: list(map(describe, views)))
+        # There is a namer for each window. They often embed the same view, so they share a cache.
+        embed = lru_cache(maxsize=32)(lambda view: recognizer.embedder.embed([view])[0])
+        self._namers = {
+            seconds: Namer(recognizer, seconds, lambda views: list(map(embed, views)))
             for seconds in sorted({*WINDOWS, window})
         }
         self._frames = 0
@@ -52,11 +53,16 @@ class Scorer:
         self._mistakes: dict[int, Mistake] = {}  # the worst of each second
 
     def replay(self, frames: Iterable[Frame], tracker: Tracker) -> Iterable[Result]:
+        pipeline = Pipeline(tracker, self._namers[self._window])
+        others = {
+            seconds: namer for seconds, namer in self._namers.items() if seconds != self._window
+        }
         for time, frame in timed(frames):
-            objects = tracker.process(frame).objects
-            results = {
-                w: Result(frame, s.process(frame.stamp, objects)) for w, s in self._streams.items()
-            }
+            result = pipeline.process(frame)
+            results = {self._window: result}
+            for seconds, namer in others.items():
+                named = namer.process(frame.stamp, result.sighting.objects)
+                results[seconds] = replace(result, objects=named)
             spans = [span for span in self._scored if span.holds(time)]
             if spans and not any(span.holds(time) for span in self._taught):
                 self._score(time, spans, results)
@@ -85,11 +91,11 @@ class Scorer:
             "labelled_frames": self._frames,
             "tracker_misses": count(said=[NO_OBJECT]),
             "wrong_names": sum(
-                n for (a, b), n in pairs.items() if b in labels and a not in (b, STRANGER)
+                n for (a, b), n in pairs.items() if b in labels and a not in (b, UNTAUGHT)
             ),
             "said_unknown": count(shown_labels, [UNKNOWN]),
-            "stranger_frames": count([STRANGER]),
-            "strangers_named": count([STRANGER], labels or ["\t"]),
+            "stranger_frames": count([UNTAUGHT]),
+            "strangers_named": count([UNTAUGHT], labels or ["\t"]),
             "never_taught": [label for label in labels if label not in self._known],
             "labels": {
                 label: {
@@ -99,7 +105,7 @@ class Scorer:
                 }
                 for label in labels
             },
-            "accuracy_by_window": {f"{w:g}": self._right[w] / self._frames for w in self._streams},
+            "accuracy_by_window": {f"{w:g}": self._right[w] / self._frames for w in self._namers},
             "seconds_to_first_right_answer": [
                 {"label": span.label, "start": span.start, "seconds": self._first_right.get(span)}
                 for span in self._scored
@@ -113,7 +119,7 @@ class Scorer:
 
     def _score(self, time: float, spans: list[Span], results: dict[float, Result]) -> None:
         self._frames += 1
-        shown = [span.label or STRANGER for span in spans]
+        shown = [span.label or UNTAUGHT for span in spans]
         for window, result in results.items():
             named = Counter(answer.label for _, answer in result.objects if answer.label)
             self._right[window] += named == Counter(span.label for span in spans if span.label)
@@ -123,7 +129,7 @@ class Scorer:
         for span in spans:
             if (span.label, span.label) in pairs:
                 self._first_right.setdefault(span, round(time - span.start, 3))
-        if wrong := [b for a, b in pairs if a != b and (a != STRANGER or b[0] != "\t")]:
+        if wrong := [b for a, b in pairs if a != b and (a != UNTAUGHT or b[0] != "\t")]:
             # A confident wrong name is worst; then come "unknown" and misses.
             severity = max(
                 [a.confidence for _, a in result.objects if a.label in wrong], default=-1
@@ -132,17 +138,17 @@ class Scorer:
 
     def _note_mistake(self, severity: float, time: float, shown: list[str], result: Result) -> None:
         if int(time) not in self._mistakes or severity > self._mistakes[int(time)].severity:
-            picture = result.annotated()
+            picture = to_picture(result)
             small = resize(picture, (480, max(480 * picture.shape[0] // picture.shape[1], 1)))
             self._mistakes[int(time)] = Mistake(severity, time, list(map(_readable, shown)), small)
             self._mistakes = {int(one.time): one for one in self.mistakes[:_MOST_MISTAKES]}
 
 
 def _pair_up(shown: list[str], said: list[str]) -> list[tuple[str, str]]:
-    """Right names first, then strangers with unknowns; what is left over is paired in order."""
+    """Pairs right names first, then untaught objects with unknowns, and then the rest in order."""
     shown, said, pairs = list(shown), sorted(said, key=lambda name: name == UNKNOWN), []
     for name in list(shown):
-        if (wanted := UNKNOWN if name == STRANGER else name) in said:
+        if (wanted := UNKNOWN if name == UNTAUGHT else name) in said:
             shown.remove(name)
             said.remove(wanted)
             pairs.append((name, wanted))

@@ -1,4 +1,8 @@
-"""The ROS side: parameters, topics and conversion around the core."""
+"""The ROS side. Each node has a folder, whose `node.py` shows what it sets up.
+
+A node converts messages and schedules work. What to do with a frame or a lesson is decided in the
+other folders, which know nothing of ROS.
+"""
 
 import importlib
 import os
@@ -18,17 +22,19 @@ def prepare_process() -> None:
 
 
 def module_command(module: str) -> list[str]:
-    """`python -m` without the working folder, whose files would hide ours; `-P` needs 3.11."""
+    """Like `python -P -m`, which Python 3.10 lacks: files in the working folder cannot hide ours."""
     run = f"import runpy; runpy.run_module({module!r}, run_name='__main__')"
     return [sys.executable, "-c", f"import sys; sys.path[:] = filter(None, sys.path); {run}"]
 
 
 def main(name: str) -> int:
     """Runs one node, as its own process."""
-    # Loading takes seconds, and leaves nothing to tidy up: the memory survives any sudden end.
+    # Until the node spins, a signal ends the process at once. The memory survives a sudden end.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: os._exit(0))
     prepare_process()
-    from icub_recognition.nodes.base import spin
+    from icub_recognition.nodes.common.base import spin
 
-    return spin(name, getattr(importlib.import_module(f"{__name__}.{name}"), f"{name.title()}Node"))
+    return spin(
+        name, getattr(importlib.import_module(f"{__name__}.{name}.node"), f"{name.title()}Node")
+    )

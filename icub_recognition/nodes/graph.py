@@ -25,7 +25,7 @@ NODE_SETTINGS: dict[str, tuple[type, ...]] = {
 
 
 def describe_nodes(values: dict[str, Any]) -> dict[str, list[str]]:
-    """Each node's name and its ROS arguments, for parsed settings."""
+    """Returns the ROS arguments of each node that should run, from parsed settings."""
     launch = settings.select(settings.LaunchSettings, values)
     namespace = checked_namespace(launch.namespace)
     source = values.get("source", "")
@@ -33,8 +33,10 @@ def describe_nodes(values: dict[str, Any]) -> dict[str, list[str]]:
         values = values | {"memory": SCRATCH_MEMORY}
     nodes = {}
     names = re.findall(r"[^\s,]+", launch.nodes.lower())
-    # Where the nodes are shared among hosts, the page is served beside acquisition.
-    names += ["console"] * (launch.console and "acquisition" in names) + ["speech"] * launch.speech
+    if launch.console and "acquisition" in names:  # so that only one of several hosts serves it
+        names.append("console")
+    if launch.speech:
+        names.append("speech")
     for name in names:
         if name not in NODE_SETTINGS:
             raise InputError(f"There is no node {name!r}; nodes takes {', '.join(NODE_SETTINGS)}.")

@@ -1,29 +1,25 @@
-"""From features to an answer: which object it is most like, and whether it is that object."""
+"""From features to an answer: which object a view is most like, and whether it is that object."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from icub_recognition.memory.store import KnownObject
-from icub_recognition.recognition.features import (
-    COLOURS,
-    DETAIL_COLUMNS,
-    FAMILIAR,
-    KIND,
-    SHAPE_COLUMNS,
-)
+from icub_recognition.recognition.embedders.interface import Blocks, Calibration
 from icub_recognition.recognition.rlsc import balanced_moments, balanced_rlsc, predict
 from icub_recognition.recognition.sameness import unit
 
 MAX_CANDIDATES = 5
-_LIFT = 0.1  # of objects with few views; more would let them take over those with many
+# Detail scores are scaled by (number of views) ** -this, which helps objects with few views.
+_FEW_VIEWS_EXPONENT = 0.1
 _SHAPE_RIDGE = 0.2
 _SHAPE_WEIGHT = 8
-_SAME_KIND = 0.7  # of the likeness that a known object needs
-_FAVOUR_IN_SCORE, _FAVOUR_IN_LIKENESS = 0.05, 0.03
+_SAME_KIND = 0.7  # the share of the threshold for a known object at which its category is given
+_HYSTERESIS_IN_SCORE, _HYSTERESIS_IN_SIMILARITY = 0.05, 0.03
 
 
 class Candidate(NamedTuple):
@@ -33,7 +29,7 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True)
 class Answer:
-    label: str | None = None  # None when unknown
+    label: str | None = None  # None when the object is unknown
     category: str | None = None  # may be known when the label is not
     confidence: float = 0.0  # the probability that the best candidate is the object
     candidates: tuple[Candidate, ...] = ()  # best first
@@ -42,31 +38,42 @@ class Answer:
 
 
 class TaughtViews:
-    """The features of each object's views, and the shape RLSC, which is solved from them."""
+    """The features of each object's views, and the RLSC on their shape block."""
 
-    def __init__(self, groups: Sequence[np.ndarray], before: "TaughtViews | None" = None) -> None:
-        """The very same arrays that `before` had are not summed again."""
-        self.groups = groups
+    def __init__(
+        self, groups: Sequence[np.ndarray], blocks: Blocks, previous: "TaughtViews | None" = None
+    ) -> None:
+        """`groups` has one (views, columns) array for each object.
+
+        Arrays that are also in `previous`, as the very same objects, are not summed again.
+        """
+        self.groups, self.blocks = groups, blocks
         self._moments: np.ndarray | float = 0.0
         if not groups:
             return
-        old = before.groups if before else []
-        self._moments = before._moments if before else 0.0
-        for these, others, sign in ((groups, old, 1), (old, groups, -1)):
-            shared = set(map(id, others))
-            changed = [rows[:, SHAPE_COLUMNS] for rows in these if id(rows) not in shared]
-            self._moments = self._moments + sign * balanced_moments(changed)
-        self._shapes = np.vstack([rows[:, SHAPE_COLUMNS] for rows in groups], dtype=np.float32)
+        old_groups = previous.groups if previous else []
+        added, removed = (
+            self._shapes_only_in(groups, old_groups),
+            self._shapes_only_in(old_groups, groups),
+        )
+        old_moments = previous._moments if previous else 0.0
+        self._moments = old_moments + balanced_moments(added) - balanced_moments(removed)
+        self._shapes = np.vstack([rows[:, blocks.shape] for rows in groups], dtype=np.float32)
         self._starts = np.cumsum([0, *map(len, groups)])[:-1]
         shapes = np.split(self._shapes, self._starts[1:])
         self._weights = balanced_rlsc(shapes, self._moments, _SHAPE_RIDGE)
 
     def shape_scores(self, shapes: np.ndarray) -> np.ndarray:
-        # Squared, the shape speaks only when it is sure, and leaves look-alikes to the detail.
+        # Squaring suppresses low shape scores, so that the detail decides among similar objects.
         return _SHAPE_WEIGHT * np.maximum(predict(self._weights, shapes), 0) ** 2
 
     def nearest(self, shapes: np.ndarray) -> np.ndarray:
+        """Returns (shapes, objects): the cosine to each object's most similar view."""
         return np.maximum.reduceat(shapes @ self._shapes.T, self._starts, axis=1)
+
+    def _shapes_only_in(self, groups: Sequence, others: Sequence) -> list[np.ndarray]:
+        shared = set(map(id, others))
+        return [rows[:, self.blocks.shape] for rows in groups if id(rows) not in shared]
 
 
 class Classifier:
@@ -77,88 +84,92 @@ class Classifier:
         objects: Sequence[KnownObject],
         views: TaughtViews,
         detail_weights: np.ndarray,
-        familiar: float = FAMILIAR,
+        calibration: Calibration,
     ) -> None:
-        """Each object comes with its group of views, and with its row of the detail RLSC."""
-        self.objects, self._views, self._familiar = list(objects), views, familiar
+        """`views` has a group for each object, and `detail_weights` a row, in the same order."""
+        self.objects, self._views = list(objects), views
+        self._blocks, self._threshold = views.blocks, calibration.known
         if objects:
-            lift = np.array([len(rows) for rows in views.groups], np.float32) ** -_LIFT
-            self._detail_weights = detail_weights * (lift / lift.mean())[:, None]
+            counts = np.array([len(rows) for rows in views.groups], np.float32)
+            scales = counts**-_FEW_VIEWS_EXPONENT
+            self._detail_weights = detail_weights * (scales / scales.mean())[:, None]
 
     def taught_rows(self) -> list[tuple[KnownObject, np.ndarray]]:
         """Returns each object with the features of its views, in the order of their ids."""
         return list(zip(self.objects, self._views.groups, strict=True))
 
-    def score_terms(self, looks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Looks × objects: by the detail, by the shape, and by the nearest view's shape."""
-        shapes = looks[:, SHAPE_COLUMNS]
-        detail = predict(self._detail_weights, looks[:, DETAIL_COLUMNS])
+    def score_terms(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Returns three (rows, objects) scores: by the detail, the shape, and the nearest view."""
+        shapes = rows[:, self._blocks.shape]
+        detail = predict(self._detail_weights, rows[:, self._blocks.detail])
         return detail, self._views.shape_scores(shapes), self._views.nearest(shapes)
 
     def answer(
-        self, looks: np.ndarray, weights: np.ndarray | None = None, favoured: int | None = None
+        self, rows: np.ndarray, weights: np.ndarray | None = None, previous_id: int | None = None
     ) -> Answer:
-        """For the features of one view, or the weighted mean over several views of one object.
+        """Names one object from the features of one or more views, which `weights` averages.
 
-        The object with the id `favoured` gets a small bonus, so that a track's name does not flicker.
+        The object with `previous_id` gets a small bonus, so that a track's name does not flicker.
         """
         if not self.objects:
             return Answer()
-        is_favoured = np.array([known.id == favoured for known in self.objects])
-        scores = (
-            np.average(sum(self.score_terms(looks)), 0, weights) + _FAVOUR_IN_SCORE * is_favoured
-        )
-        order = np.argsort(-scores, kind="stable")[: MAX_CANDIDATES + 1]
-        best = self.objects[order[0]]
-        likeness, handicap = np.average(_likeness(looks, self._views.groups[order[0]]), 1, weights)
-        needed = self._familiar + handicap
+        is_previous = np.array([known.id == previous_id for known in self.objects])
+        scores = np.average(sum(self.score_terms(rows)), 0, weights)
+        scores = scores + _HYSTERESIS_IN_SCORE * is_previous
+        order = np.argsort(-scores, kind="stable")
+        best, best_views = self.objects[order[0]], self._views.groups[order[0]]
+        similarity, extra = np.average(_similarity(rows, best_views, self._blocks), 1, weights)
+        threshold = self._threshold + extra
         margin = scores[order[0]] - scores[order[1]] if len(order) > 1 else math.inf
-        confidence = _sigmoid(23 * (likeness - needed)) * _sigmoid(6.8 * margin - 0.4)
-        is_known = bool(likeness + _FAVOUR_IN_LIKENESS * is_favoured[order[0]] > needed)
+        confidence = _sigmoid(23 * (similarity - threshold)) * _sigmoid(6.8 * margin - 0.4)
+        is_known = bool(similarity + _HYSTERESIS_IN_SIMILARITY * is_previous[order[0]] > threshold)
 
-        ranked = [Candidate(self.objects[i].label, float(scores[i])) for i in order]
-        candidates = tuple(one for one in ranked if one.label)[:MAX_CANDIDATES]
+        named = (index for index in order if self.objects[index].label)
+        candidates = tuple(
+            Candidate(self.objects[index].label, float(scores[index]))
+            for index in islice(named, MAX_CANDIDATES)
+        )
         if not best.label:
             return Answer(candidates=candidates, is_background=is_known)
-        category = best.category if likeness > _SAME_KIND * self._familiar else None
+        category = best.category if similarity > _SAME_KIND * self._threshold else None
         if not is_known:
             return Answer(None, category or None, confidence, candidates)
         return Answer(best.label, category or None, confidence, candidates, object_id=best.id)
 
 
-def calibrate_familiar(
-    taught: Mapping[str, np.ndarray], held_out: Mapping[str, np.ndarray]
+def fit_known_threshold(
+    taught: Mapping[str, np.ndarray], held_out: Mapping[str, np.ndarray], blocks: Blocks
 ) -> float:
-    """For another network: a likeness that most known views reach, and most strangers do not.
+    """Returns a similarity that most views of taught objects reach, and most others do not.
 
-    Each class's held-out views are strangers to the class after it.
+    Both arguments map a class to its rows. Each class also plays an unknown object for the next.
     """
     names = [name for name in taught if name in held_out]
-    known, strangers = (
-        np.concatenate(
-            [
-                np.subtract(*_likeness(held_out[a], taught[b]))
-                for a, b in zip(names, others, strict=True)
-            ]
+
+    def similarities(classes: list[str]) -> np.ndarray:
+        pairs = zip(names, classes, strict=True)
+        return np.hstack(
+            [np.subtract(*_similarity(held_out[a], taught[b], blocks)) for a, b in pairs]
         )
-        for others in (names, names[1:] + names[:1])
-    )
-    low, high = np.percentile(strangers, 90), np.percentile(known, 10)
-    return float(min((low + high) / 2, high))
+
+    unknown = np.percentile(similarities(names[1:] + names[:1]), 90)
+    known = np.percentile(similarities(names), 10)
+    return float(min((unknown + known) / 2, known))
 
 
-def _likeness(looks: np.ndarray, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each look: how like the object of these views it is, and how much more than usual it needs."""
-    kinds, known_kinds = unit(looks[:, KIND]), unit(views[:, KIND])
-    typical = known_kinds.mean(axis=0)
-    likeness = ((kinds @ known_kinds.T).max(axis=1) + kinds @ unit(typical)) / 2
-    # An apple looks the same from all sides, so what differs from it even a little is not it.
-    # A few views do not show that yet.
-    sameness = 0.85 + (np.linalg.norm(typical) - 0.85) * (len(views) - 1) / (len(views) + 2)
-    # A blue mug is of the red mug's kind, but is not the red mug.
-    colours = (unit(looks[:, COLOURS]) @ unit(views[:, COLOURS]).T).max(axis=1)
-    handicap = 1.2 * max(sameness - 0.905, 0) + 1.5 * np.maximum(0.8 - colours, 0) ** 2
-    return likeness, handicap
+def _similarity(
+    rows: np.ndarray, views: np.ndarray, blocks: Blocks
+) -> tuple[np.ndarray, np.ndarray]:
+    """Returns each row's similarity to the object with these views, and a rise of the threshold."""
+    kinds, known_kinds = unit(rows[:, blocks.kind]), unit(views[:, blocks.kind])
+    mean_kind = known_kinds.mean(axis=0)
+    similarity = ((kinds @ known_kinds.T).max(axis=1) + kinds @ unit(mean_kind)) / 2
+    # An apple looks the same from all sides, so even a small difference means another object.
+    # With few views this uniformity is uncertain, so it is pulled toward a typical value.
+    uniformity = 0.85 + (np.linalg.norm(mean_kind) - 0.85) * (len(views) - 1) / (len(views) + 2)
+    # The threshold also rises for colours that the object never had: a blue mug is not the red one.
+    colours = (unit(rows[:, blocks.colours]) @ unit(views[:, blocks.colours]).T).max(axis=1)
+    return similarity, 1.2 * max(uniformity - 0.905, 0) + 1.5 * np.maximum(0.8 - colours, 0) ** 2
 
 
 def _sigmoid(value: float) -> float:

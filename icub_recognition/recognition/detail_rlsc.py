@@ -8,11 +8,10 @@ from zipfile import BadZipFile
 import numpy as np
 
 from icub_recognition.memory.cache import FeatureCache, Key
-from icub_recognition.recognition.features import DETAIL_COLUMNS, VARIANTS
+from icub_recognition.recognition.embedders.framing import AUGMENTATIONS
 from icub_recognition.recognition.rlsc import RowSums, solve_dual
 
 DETAIL_RIDGE = 0.01
-_WIDTH = DETAIL_COLUMNS.stop
 _FEW_ROWS = 1200  # below this, the dual form is quicker
 _ROWS_WORTH_A_CHECKPOINT = 5000  # fewer are summed in under a second
 _ENTRIES_PER_READ = 512
@@ -20,8 +19,11 @@ Owners = dict[Key, int]  # the object that each cache entry is learnt as
 
 
 class DetailRLSC:
-    def __init__(self, cache: FeatureCache, read_rows: Callable[[Key], np.ndarray]) -> None:
-        self._cache, self._read_rows = cache, read_rows
+    def __init__(
+        self, cache: FeatureCache, read_rows: Callable[[Key], np.ndarray], width: int
+    ) -> None:
+        """It learns from the first `width` columns of what `read_rows` returns."""
+        self._cache, self._read_rows, self._width = cache, read_rows, width
         self._sums: RowSums | None = None
         self._summed: Owners = {}
         self._unsaved_rows = 0
@@ -32,7 +34,7 @@ class DetailRLSC:
             return self._sums_of(owners).solve(order, DETAIL_RIDGE)
         self._sums, self._summed = None, {}
         if not owners:
-            return np.zeros((0, _WIDTH + 1), np.float32)
+            return np.zeros((0, self._width + 1), np.float32)
         return solve_dual(*self._read(owners), order, DETAIL_RIDGE)
 
     def save_checkpoint(self) -> None:
@@ -43,7 +45,7 @@ class DetailRLSC:
             file = io.BytesIO()
             np.savez(
                 file,
-                upper_gram=self._sums.gram[_upper_triangle()],
+                upper_gram=self._sums.gram[_upper_triangle(self._sums)],
                 classes=list(self._sums.by_class),
                 class_sums=list(self._sums.by_class.values()),
                 summed=[(*key, owner) for key, owner in self._summed.items()],
@@ -58,7 +60,7 @@ class DetailRLSC:
         sums, summed, self._sums = self._sums, self._summed, None
         stale = dict(summed.items() - owners.items())
         if sums is None or len(stale) > len(owners) / 2:
-            sums, summed, stale = RowSums.empty(_WIDTH), {}, {}
+            sums, summed, stale = RowSums.empty(self._width), {}, {}
         fresh = dict(owners.items() - summed.items())
         for part in _parts(stale):
             sums.remove(*self._read(part))
@@ -71,8 +73,9 @@ class DetailRLSC:
     def _load_checkpoint(self) -> None:
         with suppress(BadZipFile, EOFError, KeyError, ValueError):  # the rows are summed instead
             arrays = dict(np.load(io.BytesIO(self._cache.checkpoint()), allow_pickle=False))
-            sums = RowSums.empty(_WIDTH)
-            sums.gram[_upper_triangle()] = sums.gram.T[_upper_triangle()] = arrays["upper_gram"]
+            sums = RowSums.empty(self._width)
+            upper = _upper_triangle(sums)
+            sums.gram[upper] = sums.gram.T[upper] = arrays["upper_gram"]
             sums.by_class = dict(zip(arrays["classes"].tolist(), arrays["class_sums"], strict=True))
             entries = arrays["summed"].tolist()
             summed = {Key(view, bool(augmented)): owner for view, augmented, owner in entries}
@@ -80,12 +83,12 @@ class DetailRLSC:
                 self._sums, self._summed = sums, summed
 
     def _read(self, owners: Owners) -> tuple[np.ndarray, list[int]]:
-        blocks = [self._read_rows(key)[:, DETAIL_COLUMNS] for key in owners]
+        blocks = [self._read_rows(key)[:, : self._width] for key in owners]
         return np.vstack(blocks), np.repeat([*owners.values()], [*map(len, blocks)]).tolist()
 
 
 def _count_rows(owners: Owners) -> int:
-    return sum(VARIANTS if key.augmented else 1 for key in owners)
+    return sum(AUGMENTATIONS if key.augmented else 1 for key in owners)
 
 
 def _parts(owners: Owners) -> Iterator[Owners]:
@@ -94,5 +97,5 @@ def _parts(owners: Owners) -> Iterator[Owners]:
         yield dict(entries[start : start + _ENTRIES_PER_READ])
 
 
-def _upper_triangle() -> np.ndarray:
-    return np.tri(_WIDTH + 1, dtype=bool).T
+def _upper_triangle(sums: RowSums) -> np.ndarray:
+    return np.tri(len(sums.gram), dtype=bool).T

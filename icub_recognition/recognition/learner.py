@@ -14,7 +14,7 @@ from icub_recognition.memory.cache import FeatureCache, Key
 from icub_recognition.memory.store import Store
 from icub_recognition.recognition.classifier import Classifier, TaughtViews
 from icub_recognition.recognition.detail_rlsc import DetailRLSC, Owners
-from icub_recognition.recognition.features import Extractor
+from icub_recognition.recognition.embedders import Embedder
 from icub_recognition.views import PackedView
 
 T = TypeVar("T")
@@ -23,17 +23,17 @@ _log = logging.getLogger(__name__)
 
 
 class Learner:
-    def __init__(self, store: Store, extractor: Extractor) -> None:
-        self._store, self._extractor = store, extractor
-        self.cache = FeatureCache(store.database, extractor.name)
+    def __init__(self, store: Store, embedder: Embedder) -> None:
+        self._store, self._embedder = store, embedder
+        self.cache = FeatureCache(store.database, embedder.id)
         self.lacking_augmentations: list[int] = []  # view ids
         self.reset()
 
     def reset(self) -> None:
         """Drops all that was derived from the store. Call it after a change was rolled back."""
         self._groups: dict[tuple[int, ...], np.ndarray] = {}  # an object's views, and their rows
-        self._views = TaughtViews([])
-        self._detail = DetailRLSC(self.cache, self.read_rows)
+        self._views = TaughtViews([], self._embedder.blocks)
+        self._detail = DetailRLSC(self.cache, self.read_rows, self._embedder.blocks.detail.stop)
         self._solved: tuple[Owners, np.ndarray] | None = None
         self.lacking_augmentations = []
 
@@ -51,13 +51,13 @@ class Learner:
 
         known = {one.id: one for one in self._store.objects() + self._store.backgrounds()}
         objects = [known[object_id] for object_id in order]
-        return Classifier(objects, self._views, self._solved[1], self._extractor.familiar)
+        return Classifier(objects, self._views, self._solved[1], self._embedder.calibration)
 
     def embed(self, views: Sequence[PackedView]) -> list[np.ndarray]:
         """Returns the row of each view, at the precision at which it is stored."""
 
         def embed(batch: list[PackedView]) -> np.ndarray:
-            return self._extractor.describe([view.unpack() for view in batch])
+            return self._embedder.embed([view.unpack() for view in batch])
 
         batches = _in_parallel(embed, list(_batches(list(views), 4)))
         return [row.astype(np.float16) for batch in batches for row in batch]
@@ -69,7 +69,7 @@ class Learner:
 
     def read_rows(self, key: Key) -> np.ndarray:
         """Returns a cache entry. One that a torn copy of the file has damaged is computed again."""
-        rows = self._extractor.parse_rows(self.cache.get(key), key.augmented)
+        rows = self._embedder.parse_rows(self.cache.get(key), key.augmented)
         return self._compute([key])[0] if rows is None else rows
 
     def save_checkpoint(self) -> None:
@@ -83,7 +83,8 @@ class Learner:
         groups = list(map(tuple, by_owner.values()))
         if groups != list(self._groups):
             rows = {views: self._rows_of(views) for views in groups}
-            self._groups, self._views = rows, TaughtViews(list(rows.values()), self._views)
+            self._views = TaughtViews(list(rows.values()), self._embedder.blocks, self._views)
+            self._groups = rows
 
     def _rows_of(self, views: tuple[int, ...]) -> np.ndarray:
         if views in self._groups:
@@ -107,8 +108,8 @@ class Learner:
         def compute(key: Key) -> np.ndarray:
             try:
                 if key.augmented:
-                    return self._extractor.variants(views[key]).astype(np.float16)
-                return self._extractor.describe([views[key].unpack()]).astype(np.float16)
+                    return self._embedder.embed_augmentations(views[key]).astype(np.float16)
+                return self._embedder.embed([views[key].unpack()]).astype(np.float16)
             except (InputError, TypeError) as error:
                 raise StoreError(
                     f"The picture of view {key.view} in {self._store.database.path} is damaged. "

@@ -19,7 +19,7 @@ from icub_recognition.memory.changes import NewTake
 from icub_recognition.memory.history import Change
 from icub_recognition.memory.store import KnownObject, LabelOrId, Store
 from icub_recognition.recognition.classifier import Answer
-from icub_recognition.recognition.features import load_extractor
+from icub_recognition.recognition.embedders import load_embedder
 from icub_recognition.recognition.learner import BATCH, Learner
 from icub_recognition.views import PackedView, View
 
@@ -52,8 +52,8 @@ class Recognizer:
         self.store = Store(memory, read_only)
         try:
             folder, file = (Path(path).expanduser() if path else None for path in (models, network))
-            self.extractor = load_extractor(folder, device, file)
-            self._learner = Learner(self.store, self.extractor)
+            self.embedder = load_embedder(folder, device, file)
+            self._learner = Learner(self.store, self.embedder)
             if self.store.database.is_writable:
                 self.store.database.check_integrity()
                 self._learner.cache.mark_as_current()
@@ -86,7 +86,7 @@ class Recognizer:
 
     def recognize(self, image: np.ndarray, mask: np.ndarray | None = None) -> Answer:
         """`image` is RGB uint8. The object is under `mask` or, without one, in the middle."""
-        return self.classifier.answer(self.extractor.describe([View.of(image, mask)]))
+        return self.classifier.answer(self.embedder.embed([View.of(image, mask)]))
 
     def learn(
         self,

@@ -7,9 +7,9 @@ from typing import Protocol
 from icub_recognition.camera.frame import Frame
 from icub_recognition.errors import InputError
 from icub_recognition.settings import CameraSettings
+from icub_recognition.simulation.simulator import Simulation
 from icub_recognition.sources.bags import Bag, is_bag
 from icub_recognition.sources.folders import open_folder
-from icub_recognition.sources.simulator import Simulation
 from icub_recognition.sources.video import Video
 
 

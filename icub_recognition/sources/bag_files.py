@@ -1,28 +1,25 @@
-"""The records of a bag's files, as far as they hold data. metadata.yaml is never needed."""
+"""Reads the records of a bag, one file at a time, so that metadata.yaml is never needed."""
 
 import logging
 import shutil
-import sqlite3
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import zstandard
-from mcap.records import Channel, Chunk, Message, Schema
-from mcap.stream_reader import StreamReader, breakup_chunk
 from rosbags.highlevel import AnyReader
+from rosbags.rosbag2 import Reader
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from icub_recognition.errors import InputError
 from icub_recognition.files import config_folder
-from icub_recognition.views import MAX_IMAGE_MEGABYTES
+from icub_recognition.sources import salvage
 
 TAKE = "icub_recognition/msg/Take"
-_MAX_BYTES = MAX_IMAGE_MEGABYTES * 10**6
-_TOO_LARGE = f"past the limit of {MAX_IMAGE_MEGABYTES} MB"
+_SUFFIXES = (".bag", ".db3", ".mcap")
 _log = logging.getLogger(__name__)
 
 
@@ -34,19 +31,21 @@ class Record(NamedTuple):
 
 
 def bag_files(path: Path) -> list[Path]:
-    """In the order of recording. Of a file that is there both plain and compressed, the plain."""
+    """Returns the files in the order of recording. A plain file wins over its compressed copy."""
     found = sorted(path.iterdir() if path.is_dir() else [path], key=lambda f: (len(f.name), f.name))
     by_name: dict[str, Path] = {}
     for file in found:
-        if Path(name := file.name.removesuffix(".zstd")).suffix in _READERS:
+        if Path(name := file.name.removesuffix(".zstd")).suffix in _SUFFIXES:
             by_name.setdefault(name, file)
     return [by_name[name] for name in sorted(by_name, key=lambda name: (len(name), name))]
 
 
-def records(path: Path, say_damage: bool = False) -> Iterator[Record]:
+def records(path: Path, topics: Collection[str] = (), say_damage: bool = False) -> Iterator[Record]:
+    """Yields the records of these absolute topics, or of all. It may yield others as well."""
     for file in bag_files(path):
         try:
-            yield from _unpacked(file) if file.suffix == ".zstd" else _READERS[file.suffix](file)
+            with _unpacked(file) as plain:
+                yield from _read(plain, topics)
         except InputError:
             raise
         except Exception as error:  # a damaged file fails in SQLite, zstd, struct or mcap
@@ -57,7 +56,11 @@ def records(path: Path, say_damage: bool = False) -> Iterator[Record]:
                 )
 
 
-def _unpacked(file: Path) -> Iterator[Record]:
+@contextmanager
+def _unpacked(file: Path) -> Iterator[Path]:
+    if file.suffix != ".zstd":
+        yield file
+        return
     with tempfile.TemporaryDirectory() as folder:
         plain = Path(folder, file.stem)
         try:
@@ -67,64 +70,48 @@ def _unpacked(file: Path) -> Iterator[Record]:
             raise InputError(
                 f"Cannot unpack {file} in {plain.parents[1]} (TMPDIR): {error.strerror}."
             ) from error
-        yield from _READERS[plain.suffix](plain)
+        yield plain
 
 
-def _read_mcap(file: Path) -> Iterator[Record]:
-    kinds, channels = {0: ""}, {}
-    for part in _mcap_parts(file):
-        if isinstance(part, Schema):
-            kinds[part.id] = part.name
-        elif isinstance(part, Channel):
-            channels[part.id] = part.topic, kinds[part.schema_id]
-        elif isinstance(part, Message):
-            yield _ros2_record(*channels[part.channel_id], part.log_time, part.data)
+def _read(file: Path, topics: Collection[str]) -> Iterator[Record]:
+    if file.suffix == ".bag":
+        with AnyReader([file]) as reader:
+            for connection, time, data in reader.messages(_connections(reader, topics)):
+                yield _record(connection.topic, connection.msgtype, time, data, reader.deserialize)
+        return
+    with ExitStack() as stack:
+        try:
+            if file.suffix == ".mcap":
+                salvage.require_small_chunks(file)
+            indexed = stack.enter_context(Reader(file))
+        except Exception:  # whatever keeps it from opening, its first records may still be sound
+            rows = salvage.read_without_index(file)
+        else:
+            messages = indexed.messages(_connections(indexed, topics))
+            rows = ((one.topic, one.msgtype, time, data) for one, time, data in messages)
+        yield from (_record(*row, _deserialize_ros2) for row in rows)
 
 
-def _mcap_parts(file: Path) -> Iterator[object]:
-    """mcap's own readers unpack a chunk whatever its size."""
-    with file.open("rb") as stream:
-        for part in StreamReader(stream, emit_chunks=True, record_size_limit=_MAX_BYTES).records:
-            if not isinstance(part, Chunk):
-                yield part
-            elif part.uncompressed_size > _MAX_BYTES:
-                raise InputError(f"A chunk of {file} is {_TOO_LARGE}.")
-            else:
-                yield from breakup_chunk(part)
+def _connections(reader: Any, topics: Collection[str]) -> list[Any]:
+    return [one for one in reader.connections if absolute(one.topic) in topics]
 
 
-def _read_sqlite(file: Path) -> Iterator[Record]:
-    with closing(sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", uri=True)) as sql:
-        sql.execute("PRAGMA writable_schema = ON")  # lets SQLite open a file that is cut off
-        topics = {row[0]: row[1:] for row in sql.execute("SELECT id, name, type FROM topics")}
-        for topic, time, data in sql.execute(
-            "SELECT topic_id, timestamp, data FROM messages ORDER BY id"
-        ):
-            name, kind = topics[topic]
-            yield _ros2_record(name, kind, time, data)
+def absolute(topic: str) -> str:
+    return "/" + topic.lstrip("/")
 
 
-def _read_ros1(file: Path) -> Iterator[Record]:
-    with AnyReader([file]) as reader:
-        for connection, time, data in reader.messages():
-            yield _record(connection.topic, connection.msgtype, time, data, reader.deserialize)
-
-
-def _ros2_record(topic: str, kind: str, time: int, data: bytes) -> Record:
-    def deserialize(data: bytes, kind: str) -> Any:
-        if data.startswith(zstandard.FRAME_HEADER):
-            data = _unpacked_message(data)
-        return _types().deserialize_cdr(data, kind)
-
-    return _record(topic, kind, time, data, deserialize)
+def _deserialize_ros2(data: bytes, kind: str) -> Any:
+    if data.startswith(zstandard.FRAME_HEADER):
+        data = _unpacked_message(data)
+    return _types().deserialize_cdr(data, kind)
 
 
 def _unpacked_message(packed: bytes) -> bytes:
     data = bytearray()
     for part in zstandard.ZstdDecompressor().read_to_iter(packed):
         data += part
-        if len(data) > _MAX_BYTES:
-            raise InputError(_TOO_LARGE)
+        if len(data) > salvage.MAX_BYTES:
+            raise InputError(salvage.TOO_LARGE)
     return bytes(data)
 
 
@@ -136,7 +123,7 @@ def _record(topic: str, kind: str, time: int, data: bytes, deserialize: Callable
             fault = error if isinstance(error, InputError) else "damaged"
             raise InputError(f"A message on {topic} is {fault}.") from error
 
-    return Record("/" + topic.lstrip("/"), kind, time, read)
+    return Record(absolute(topic), kind, time, read)
 
 
 @cache
@@ -145,6 +132,3 @@ def _types() -> Any:
     types = get_typestore(Stores.ROS2_JAZZY)
     types.register(get_types_from_msg((config_folder().parent / "msg/Take.msg").read_text(), TAKE))
     return types
-
-
-_READERS = {".bag": _read_ros1, ".db3": _read_sqlite, ".mcap": _read_mcap}

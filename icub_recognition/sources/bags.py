@@ -21,7 +21,7 @@ from icub_recognition.camera.topics import (
 )
 from icub_recognition.errors import InputError
 from icub_recognition.settings import CameraSettings
-from icub_recognition.sources.bag_files import TAKE, bag_files, records
+from icub_recognition.sources.bag_files import TAKE, absolute, bag_files, records
 from icub_recognition.sources.dropping import readable_frames
 
 _log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ class Bag:
         self._counts: Counter[tuple[str, str]] = Counter()  # by topic and type
         self._first_images: dict[str, Any] = {}
         self._first_infos: dict[str, Any] = {}
-        self._takes: dict[str, Any] = {}  # the last word on each
+        self._takes: dict[str, Any] = {}  # the newest announcement of each
         self._faults: set[str] = set()
         self._survey()
         with self._with_contents():
@@ -51,7 +51,7 @@ class Bag:
 
     @property
     def takes(self) -> list[Any]:
-        """What teacher/takes announced, and did not take back."""
+        """The takes that teacher/takes announced, without those that were taken back."""
         return [take for take in self._takes.values() if not take.taken_back]
 
     def frames(self) -> Iterator[Frame]:
@@ -78,12 +78,12 @@ class Bag:
 
     def _captures(self, stream: CameraStream) -> Iterator[Capture]:
         images = self._topics.images
-        infos = [_absolute(topic) for topic in info_topics(images, self._settings)]
+        infos = [absolute(topic) for topic in info_topics(images, self._settings)]
         for side, topic in enumerate(infos):  # it may have been recorded after the first images
             if topic in self._first_infos:
                 stream.add_info(side, self._first_infos[topic])
         any_paired = False
-        for record in records(self._path):
+        for record in records(self._path, [*images, *infos]):
             try:
                 if record.topic in images:
                     captures = stream.add_image(
@@ -105,7 +105,7 @@ class Bag:
         if asked == CameraTopics.from_settings(CameraSettings()):
             depths = [topic for topic, first in images.items() if holds_depth(first, topic)]
             return guess_camera([topic for topic in images if topic not in depths], depths)
-        found = [best_transport(_absolute(topic), images) for topic in asked.images]
+        found = [best_transport(absolute(topic), images) for topic in asked.images]
         if self._settings.right_topic == CameraSettings.right_topic and not asked.has_depth:
             found = found[:1] + [topic for topic in found[1:] if topic]  # no eye was asked for
         if None in found:
@@ -125,7 +125,3 @@ class Bag:
             raise InputError(
                 f"Cannot replay {self._path}. {causes}\nIt holds:\n{contents}"
             ) from error
-
-
-def _absolute(topic: str) -> str:
-    return "/" + topic.lstrip("/")

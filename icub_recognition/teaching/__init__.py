@@ -1,1 +1,1 @@
-"""Takes, and the dialogue with the teacher."""
+"""Takes, lessons, corrections and the dialogue with the teacher. It knows nothing of ROS."""

@@ -21,9 +21,11 @@ from icub_recognition.teaching.commands import (
 from icub_recognition.teaching.echoes import Echoes
 from icub_recognition.teaching.recent import Snapshot
 from icub_recognition.teaching.robot import Robot, Seen
+from icub_recognition.teaching.routine import GuidedRecording
 from icub_recognition.teaching.takes import TakeRequest
 from icub_recognition.views import TrackedObject
 
+_BETWEEN_HINTS = 2.5  # seconds
 # Seconds for which a question can be answered:
 CONFIRMATION_TIMEOUT = 6.0  # short, so that a stray "yes" in the room confirms nothing
 _SPOKEN_TIMEOUT, _TYPED_TIMEOUT = 12.0, 60.0  # for the questions that take some thought
@@ -61,6 +63,7 @@ class Dialogue:
         self.echoes = Echoes()
         self._robot = robot
         self._question: _Question | None = None
+        self._recording: GuidedRecording | None = None
 
     async def hear(self, sentence: str, now: float, spoken: bool) -> None:
         if not sentence.strip() or (spoken and self.echoes.is_echo(sentence, now)):
@@ -111,7 +114,7 @@ class Dialogue:
         match command.verb:
             case Verb.YES if asked and asked.on_yes:
                 await asked.on_yes(turn)
-            case Verb.STOP | Verb.UNDO if robot.stop():
+            case Verb.STOP | Verb.UNDO if self._stop():
                 pass  # the take says how it ended
             case Verb.NO | Verb.STOP if asked:
                 robot.say("All right, I leave things as they are.")
@@ -177,16 +180,46 @@ class Dialogue:
             return
         if command.verb is Verb.CORRECT:
             action = self._correction(request, command)
+        elif command.verb is Verb.RECORD:
+            action = partial(self._record, request)
         else:
-            action = partial(self._run_take, command.verb, request)
+            action = partial(self._teach_aloud, request)
         if is_new:
             self._confirm(turn, f"Did you say {request.label}?", action)
         else:
             await action(turn)
 
-    async def _run_take(self, verb: Verb, request: TakeRequest, _: _Turn) -> None:
-        run = self._robot.record if verb is Verb.RECORD else self._robot.teach_aloud
-        await run(replace(request, track_id=self._robot.use_choice()))
+    async def _teach_aloud(self, request: TakeRequest, turn: _Turn) -> None:
+        robot, last_hint = self._robot, turn.now
+
+        def say_hint(hint: str, views: int, now: float) -> None:
+            nonlocal last_hint
+            if now - last_hint > _BETWEEN_HINTS:
+                last_hint = now
+                robot.say(f"Views so far: {views}. Please {hint}.")
+
+        robot.require_idle()
+        robot.say(f"Learning {request.label}. Show me all its sides.")
+        outcome = await robot.run_take(replace(request, track_id=robot.use_choice()), say_hint)
+        robot.say(outcome.message)
+
+    async def _record(self, request: TakeRequest, _: _Turn) -> None:
+        self._robot.require_idle()
+        self._stop()  # an earlier recording may be between two of its steps
+        request = replace(request, track_id=self._robot.use_choice())
+        recording = self._recording = GuidedRecording(self._robot, request)
+        try:
+            await recording.run()
+        finally:
+            if self._recording is recording:
+                self._recording = None
+
+    def _stop(self) -> bool:
+        """Cancels the running take and the guided recording. Returns whether there was either."""
+        recording, self._recording = self._recording, None
+        if recording:
+            recording.is_cancelled = True
+        return self._robot.stop() or recording is not None
 
     def _correction(self, request: TakeRequest, command: Command) -> Action:
         """Holds on to what was just seen. The action asks which object is meant, if it must."""
@@ -220,7 +253,7 @@ class Dialogue:
     async def _correct(
         self, snapshot: Snapshot, request: TakeRequest, tracked: TrackedObject, turn: _Turn
     ) -> None:
-        self._robot.stop()
+        self._stop()
         outcome = await self._robot.correct(snapshot.correction(request, tracked))
         message = outcome.message
         if outcome.doubtful_views:

@@ -97,7 +97,7 @@ class Lessons:
         owner = store.get(lesson.label) if lesson.label else None
         misfiled, resembles = Misfiled([], []), ""
         if lesson.is_correction:
-            limits = recognizer.extractor.sameness
+            limits = recognizer.embedder.calibration.same_object
             misfiled = find_misfiled(
                 store, recognizer.classifier, rows, limits, owner, lesson.followed_takes
             )
@@ -126,7 +126,9 @@ class Lessons:
         return kept.tolist()
 
     def _group(self, views: Sequence[PackedView]) -> np.ndarray:
-        return group_views(self._recognizer.embed(views), self._recognizer.extractor.sameness)
+        return group_views(
+            self._recognizer.embed(views), self._recognizer.embedder.calibration.same_object
+        )
 
     def _seen_take(self, lesson: Lesson) -> _SeenTake:
         """Notes which object the label means when a take begins, since it may be renamed in it."""

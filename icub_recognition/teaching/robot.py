@@ -1,6 +1,6 @@
 """What the dialogue needs from the robot. The acquisition node provides it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from icub_recognition.memory.history import Change
@@ -9,6 +9,8 @@ from icub_recognition.teaching.lessons import Outcome
 from icub_recognition.teaching.recent import Correction, Snapshot
 from icub_recognition.teaching.takes import TakeRequest
 from icub_recognition.views import TrackedObject
+
+OnHint = Callable[[str, int, float], None]  # takes the hint, the views so far, and the time
 
 
 class Seen(NamedTuple):
@@ -33,16 +35,24 @@ class Robot(Protocol):
         """Returns the track id of the object that was clicked, or 0, and clears the choice."""
 
     def stop(self) -> bool:
-        """Cancels the running take or recording. Returns whether there was one."""
+        """Cancels the running take. Returns whether there was one."""
 
     async def objects(self) -> list[KnownObject]:
         """Returns the known objects and backgrounds."""
 
     async def last_change(self) -> Change | None: ...
 
-    async def teach_aloud(self, request: TakeRequest) -> None: ...
+    def require_idle(self) -> None:
+        """Raises if a take is running."""
 
-    async def record(self, request: TakeRequest) -> None: ...
+    def routine_duration(self) -> float:
+        """Returns the seconds of one step of a guided recording. Raises if it cannot record."""
+
+    async def sleep(self, seconds: float) -> None: ...
+
+    async def run_take(
+        self, request: TakeRequest, on_hint: OnHint | None = None, transformation: str = "MIX"
+    ) -> Outcome: ...
 
     async def correct(self, correction: Correction) -> Outcome: ...
 

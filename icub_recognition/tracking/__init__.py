@@ -1,1 +1,1 @@
-"""Finding objects in frames, and following them."""
+"""From a frame to the objects in it (`detector.py`), and from objects to tracks (`tracks.py`)."""

@@ -1,30 +1,34 @@
-"""Which object of this frame is which object of the last."""
+"""Links the objects of successive frames into tracks, by position and colours."""
 
 import math
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
 from icub_recognition.camera.frame import SECOND, time_jumped
-from icub_recognition.views import SAME_COLOURS, Box
+from icub_recognition.views import Box, TrackedObject
 
-_PATIENCE = 0.6 * SECOND  # how long a track outlives its object
-_MEMORY = 30  # looks
+_TIMEOUT = 0.6 * SECOND  # how long a track outlives its object
+_KEPT_HISTOGRAMS = 30
+_SAME_COLOURS = 0.55  # the similarity that two views of one object, moments apart, exceed
 
 
 class _Track:
     def __init__(self, number: int, box: Box, stamp: int) -> None:
         self.id, self.box, self.seen = number, box, stamp
-        self.looks: deque[np.ndarray] = deque(maxlen=_MEMORY)
+        self.histograms: deque[np.ndarray] = deque(maxlen=_KEPT_HISTOGRAMS)
 
     def cost(self, box: Box, colours: np.ndarray) -> float:
-        """Infinite if this cannot be the same object."""
+        """Returns infinity if this cannot be the same object."""
         reach = max(*self.box[2:], *box[2:])
         moved = math.dist(self.box.centre, box.centre) / reach
-        likeness = float(np.max(np.array(self.looks) @ colours))
-        return moved + 2 * (1 - likeness) if moved < 1.5 and likeness > SAME_COLOURS else math.inf
+        similarity = float(np.max(np.array(self.histograms) @ colours))
+        return (
+            moved + 2 * (1 - similarity) if moved < 1.5 and similarity > _SAME_COLOURS else math.inf
+        )
 
 
 class Tracks:
@@ -33,13 +37,14 @@ class Tracks:
         self._tracks: list[_Track] = []
         self._stamp: int | None = None
 
-    def update(self, boxes: Sequence[Box], colours: Sequence[np.ndarray], stamp: int) -> list[int]:
-        """The track id of each object."""
+    def update(self, stamp: int, objects: Sequence[TrackedObject]) -> list[TrackedObject]:
+        """Returns the objects with their track ids."""
+        boxes, colours = [one.box for one in objects], [one.view.colours() for one in objects]
         if time_jumped(self._stamp, stamp):
             self._tracks = []
-        # Only frames without the object count against it, so a slow camera keeps its tracks.
+        # Only frames without the object count toward the timeout, so a slow camera keeps its tracks.
         last = self._stamp or 0
-        self._tracks = [track for track in self._tracks if last - track.seen <= _PATIENCE]
+        self._tracks = [track for track in self._tracks if last - track.seen <= _TIMEOUT]
         self._stamp = stamp
 
         costs = sorted(
@@ -56,5 +61,5 @@ class Tracks:
                 matched[i] = _Track(next(self._ids), box, stamp)
                 self._tracks.append(matched[i])
             matched[i].box, matched[i].seen = box, stamp
-            matched[i].looks.append(colours[i])
-        return [matched[i].id for i in range(len(boxes))]
+            matched[i].histograms.append(colours[i])
+        return [replace(one, track_id=matched[i].id) for i, one in enumerate(objects)]

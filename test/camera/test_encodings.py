@@ -6,7 +6,7 @@ import pytest
 
 from icub_recognition.camera.encodings import decode_colour, decode_depth
 from icub_recognition.errors import InputError
-from icub_recognition.nodes.messages import to_bytes
+from icub_recognition.nodes.common.messages import to_bytes
 from support import compressed, raw
 
 # Smooth, so that subsampled colour comes back nearly as it was.

@@ -87,6 +87,7 @@ def test_a_ros1_bag_replays_once_a_camera_is_chosen(cli, real_data, bag):
     said = cli(
         "replay", real_data / "bags/ros1_codecs" / bag, "left_topic:=/spot/camera/hand_color/image"
     )
+    assert "Reading /spot/camera/hand_color/image" in said
     assert "1 frames  (unknown)" in said
 
 

@@ -6,7 +6,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode
 
 from icub_recognition.camera.frame import SECOND
 from icub_recognition.msg import Take
-from icub_recognition.nodes.messages import to_roi, to_time
+from icub_recognition.nodes.common.messages import to_roi, to_time
 from icub_recognition.recognition import Recognizer
 from support import camera_messages, frame_of, read_lines, teach, true_box, write_bag
 

@@ -83,7 +83,7 @@ def test_a_spoilt_classifier_of_format_1_is_left_behind(recognizer, memory):
     run_sql(
         memory,
         "INSERT INTO checkpoints VALUES (?, ?)",
-        recognizer.extractor.name,
+        recognizer.embedder.id,
         spoilt.getvalue(),
     )
     for read_only in (True, False):

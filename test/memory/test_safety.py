@@ -150,9 +150,7 @@ def test_purge_erases_backgrounds_that_were_forgotten_and_other_networks_feature
     with Recognizer(memory) as recognizer:
         recognizer.commit(changes.NewTake("1", "", "", [background]))
         FeatureCache(recognizer.store.database, "another network").put({Key(1, False): b"its row"})
-        own_features = len(
-            FeatureCache(recognizer.store.database, recognizer.extractor.name).keys()
-        )
+        own_features = len(FeatureCache(recognizer.store.database, recognizer.embedder.id).keys())
     assert "4\t(background 4)\t\t1 views" in cli("objects", "list", "--ids", "--memory", memory)
     cli("objects", "forget", "--id", 4, "--memory", memory)
     cli("objects", "purge", "--memory", memory)

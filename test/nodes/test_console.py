@@ -8,7 +8,7 @@ from http.client import HTTPConnection
 import pytest
 
 from benchmarks.system import running
-from icub_recognition.sources.simulator import laid_table
+from icub_recognition.simulation.simulator import laid_table
 from icub_recognition.srv import ForgetObject, RenameObject
 from support import RGBD
 

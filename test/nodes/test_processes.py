@@ -176,7 +176,7 @@ def test_the_console_and_talk_are_answered_when_acquisition_is_killed(start_robo
 def test_ros2_launch_where_it_is_installed(tmp_path):
     pytest.importorskip("launch_ros")
     pytest.importorskip("message_filters")
-    from icub_recognition.nodes.client import Client
+    from icub_recognition.nodes.clients.client import Client
 
     launch = [
         shutil.which("ros2"),
@@ -188,7 +188,7 @@ def test_ros2_launch_where_it_is_installed(tmp_path):
     ]
     with subprocess.Popen(launch) as process, Client("test", "launched") as client:
         try:
-            client.call(ListObjects, "list_objects", patience=600)
+            client.call(ListObjects, "list_objects", timeout=600)
             answers = client.listen(RecognizedObjects, "recognized_objects")
             client.wait_for(lambda: answers, "frames")
             assert client.call(LearnObject, "learn_object", label="mug", duration=2.0).success

@@ -16,7 +16,7 @@ from benchmarks.system import repeating, running
 from icub_recognition.camera.encodings import decode_colour
 from icub_recognition.camera.frame import from_time
 from icub_recognition.msg import RecognizedObjects, TrackedObject, TrackedObjects
-from icub_recognition.nodes import messages
+from icub_recognition.nodes.common import messages
 from icub_recognition.srv import LearnObject
 from icub_recognition.views import Box
 from situations import NAME, SITUATIONS, true_position

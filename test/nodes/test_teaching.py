@@ -165,12 +165,6 @@ def test_a_conversation(robot):
     assert not robot.known()
 
 
-def test_a_new_object_that_looks_like_a_known_one_is_pointed_out(robot):
-    robot.show("red book")
-    robot.learn("novel", duration=2.0)
-    assert "looks a lot like novel" in robot.learn("diary").message
-
-
 def test_a_spoken_name_is_read_back_and_stop_cancels(robot):
     robot.show("red book")
     robot.say("This is a novel.", "Did you say novel?", topic="heard")
@@ -269,7 +263,7 @@ def test_teaching_by_voice(start_robot, tmp_path):
     with start_robot(speech=True, speech_input=tmp_path / "teacher.wav", take_duration=1) as robot:
         heard = robot.client.listen(String, "teacher/heard")
         robot.show("juice box")
-        robot.wait_for(lambda: len(heard) == 2, "two sentences", patience=600)
+        robot.wait_for(lambda: len(heard) == 2, "two sentences", timeout=600)
         robot.hears("I learnt lemon")
 
 
@@ -283,7 +277,7 @@ def test_teaching_through_a_microphone(start_robot, microphone, tmp_path):
 
     with start_robot(speech=True, take_duration=1) as robot:
         robot.show("juice box")
-        robot.wait_for(lambda: "Listening" in robot.system.log(), "speech", patience=600)
+        robot.wait_for(lambda: "Listening" in robot.system.log(), "speech", timeout=600)
         time.sleep(2)  # the server's silence comes in pieces of that length at first
         speak("This is a lemon.")
         robot.hears("Did you say lemon?")

@@ -15,9 +15,10 @@ from icub_recognition.errors import InputError, ModelError, StoreError, UnknownO
 from icub_recognition.memory import changes
 from icub_recognition.memory.cache import FeatureCache
 from icub_recognition.memory.store import Store
-from icub_recognition.recognition import Recognizer, runtime
-from icub_recognition.recognition.features import Extractor
-from icub_recognition.recognition.specs import DETAIL, SHAPE
+from icub_recognition.networks import runtime
+from icub_recognition.networks.specs import DINOV2, MOBILENET
+from icub_recognition.recognition import Recognizer
+from icub_recognition.recognition.embedders.pretrained import PretrainedEmbedder
 from support import pictures, recognize, teach, view_of
 
 
@@ -179,15 +180,18 @@ def test_models_from_a_folder_on_plain_torch_agree_with_the_tuned_runtime(
 ):
     with pytest.raises(ModelError, match=r"model\.safetensors is missing"):
         Recognizer(models=tmp_path)
-    for spec in (DETAIL, SHAPE):
+    for spec in (MOBILENET, DINOV2):
         shutil.copy(
             hf_hub_download(f"timm/{spec.model}", "model.safetensors"),
             tmp_path / f"{spec.model}.safetensors",
         )
     monkeypatch.setattr(runtime, "find_spec", lambda _: None)
-    plain, views = Extractor(tmp_path, "cpu"), [view_of("red book", 0), view_of("blue can", 0)]
-    assert "torch" in plain.name
-    cosines = (plain.describe(views) * recognizer.extractor.describe(views)).sum(axis=1) / 2
+    plain, views = (
+        PretrainedEmbedder(tmp_path, "cpu"),
+        [view_of("red book", 0), view_of("blue can", 0)],
+    )
+    assert "torch" in plain.id
+    cosines = (plain.embed(views) * recognizer.embedder.embed(views)).sum(axis=1) / 2
     assert cosines.min() > 0.98
 
 

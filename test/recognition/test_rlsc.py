@@ -7,11 +7,11 @@ from benchmarks import data
 from icub_recognition.memory.cache import FeatureCache, Key
 from icub_recognition.memory.changes import NewTake, delete_view, forget
 from icub_recognition.recognition import Recognizer
-from icub_recognition.recognition.features import DETAIL_COLUMNS
+from icub_recognition.recognition.embedders.pretrained import PretrainedEmbedder
 from icub_recognition.recognition.rlsc import RowSums, balanced_moments, balanced_rlsc, solve_dual
 from icub_recognition.views import View
 
-WIDTH = DETAIL_COLUMNS.stop
+WIDTH = PretrainedEmbedder.blocks.detail.stop
 
 
 def least_squares(rows, targets):
@@ -21,12 +21,12 @@ def least_squares(rows, targets):
 
 def batch_scores(recognizer, probes):
     """The detail and shape scores of the textbook solution for the views that count now."""
-    cache = FeatureCache(recognizer.store.database, recognizer.extractor.name)
+    cache = FeatureCache(recognizer.store.database, recognizer.embedder.id)
     order = [known.id for known in recognizer.classifier.objects]
     owners = recognizer.store.owners()
 
-    def read(view, of_variants):
-        return np.frombuffer(cache.get(Key(view, of_variants)), np.float16).astype(float)
+    def read(view, augmented):
+        return np.frombuffer(cache.get(Key(view, augmented)), np.float16).astype(float)
 
     plain = np.array([read(view, False) for view in owners])
     varied = np.array([read(view, True) for view in owners]).reshape(-1, WIDTH)
@@ -52,7 +52,7 @@ def test_both_solvers_equal_the_batch_solution_through_500_changes(
 ):
     """On every tenth column of real features, so that each step can be checked quickly."""
     with Recognizer(cartons_memory) as recognizer:
-        cache = FeatureCache(recognizer.store.database, recognizer.extractor.name)
+        cache = FeatureCache(recognizer.store.database, recognizer.embedder.id)
         owners = recognizer.store.owners()
         rows = {
             view: np.frombuffer(cache.get(Key(view, True)), np.float16).reshape(-1, WIDTH)[:, ::10]
@@ -84,7 +84,7 @@ def test_after_any_history_the_classifier_is_the_batch_solution(
     pictures = data.images(paths[0] for paths in data.cartons("test").values())
     views = [View.of(picture).pack() for picture in pictures]
     with Recognizer(cartons_memory) as recognizer:
-        probes = recognizer.extractor.describe([view.unpack() for view in views])
+        probes = recognizer.embedder.embed([view.unpack() for view in views])
         store = recognizer.store
         recognizer.change(lambda _: [forget(store, label) for label in recognizer.labels[objects:]])
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from icub_recognition.evaluation.datasets import load_data
+from icub_recognition.experiments.datasets import load_data
 from icub_recognition.memory import changes
 from icub_recognition.memory.store import Store, TakeState
 from icub_recognition.sources import open_source

@@ -87,10 +87,13 @@ class LocalRobot:
     async def last_change(self):
         return history.next_to_undo(self.recognizer.store)
 
-    async def teach_aloud(self, request):
+    def require_idle(self):
+        pass
+
+    async def run_take(self, request, on_hint):
         take = Take(request, self.now)
         self.play(lambda *frame: (self.recent.add(*frame), take.offer(*frame)))
-        self.say(self.learn(take).message)
+        return self.learn(take)
 
     async def correct(self, correction):
         return self.learn(

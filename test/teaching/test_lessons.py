@@ -84,3 +84,12 @@ def test_a_take_of_a_new_name_does_not_join_an_object_that_gets_that_name_meanwh
     lessons.preview(lesson := Lesson("2", "can", "", [view_of("blue can", 0).pack()]))
     recognizer.rename("tin", "can")
     assert lessons.learn(lesson).learnt.label == "can 2"
+
+
+def test_a_real_look_alike_is_pointed_out_and_another_kind_is_not(real_data, recognizer):
+    def teach(name):
+        views = [view.pack() for view in data.eth_turn(name)[::2]]
+        return Lessons(recognizer).learn(Lesson("", name, "", views))
+
+    assert [teach(name).resembles for name in ("cow1", "pear1", "pear1")] == ["", "", ""]
+    assert teach("pear2").message.endswith("It looks a lot like pear1.")

@@ -7,12 +7,12 @@ import pytest
 
 from benchmarks import data
 from benchmarks.tracker import book_iou, middlebury_errors, scene_errors, simulated_errors
+from icub_recognition.pipeline import Tracker
 from icub_recognition.settings import TrackerSettings
+from icub_recognition.simulation.props import OBJECT_NAMES
+from icub_recognition.simulation.rendering import turn
+from icub_recognition.simulation.simulator import Head, holding, laid_table, showing
 from icub_recognition.sources import open_source
-from icub_recognition.sources.props import OBJECT_NAMES
-from icub_recognition.sources.rendering import turn
-from icub_recognition.sources.simulator import Head, holding, laid_table, showing
-from icub_recognition.tracking.tracker import Tracker
 from icub_recognition.views import Box
 from support import RGBD, SMALL, STEREO, frame_of, true_box
 

@@ -5,10 +5,10 @@ import pytest
 
 from benchmarks import data
 from benchmarks.tracker import tabletop_counts
+from icub_recognition.pipeline import Tracker
 from icub_recognition.settings import TrackerSettings
-from icub_recognition.sources.props import OBJECT_NAMES
-from icub_recognition.sources.simulator import Head, laid_table
-from icub_recognition.tracking.tracker import Tracker
+from icub_recognition.simulation.props import OBJECT_NAMES
+from icub_recognition.simulation.simulator import Head, laid_table
 from icub_recognition.views import Box
 from support import RGBD, frame_of
 

@@ -1,0 +1,1 @@
+"""The paper's experiments on public data sets, and fine-tuning."""

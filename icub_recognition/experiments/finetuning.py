@@ -1,0 +1,230 @@
+"""Fine-tuning by the paper's Table 3, into a file that the live system loads."""
+
+import hashlib
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.functional import cross_entropy, normalize
+from tqdm import tqdm
+
+from icub_recognition.errors import InputError
+from icub_recognition.experiments.datasets import Sample, grouped
+from icub_recognition.experiments.methods import Setup
+from icub_recognition.networks.backbones import Backbone
+from icub_recognition.networks.finetuned import FineTunedNetwork
+from icub_recognition.networks.specs import NetworkFile
+from icub_recognition.networks.torch_runtime import torch_device
+from icub_recognition.recognition.classifier import fit_known_threshold
+from icub_recognition.recognition.embedders import load_embedder
+from icub_recognition.views import View, resize
+
+_AT_ONCE = 32  # pictures; a larger batch is summed over several passes
+_log = logging.getLogger(__name__)
+
+
+class Protocol(NamedTuple):
+    base_rate: float
+    head_rate: float
+    hidden_rate: float  # of the other layers that are learnt from scratch, if there are any
+    epochs: int
+    batch: int
+    uses_adam: bool  # with no decay; otherwise SGD, with polynomial decay
+
+
+# Networks with fc6 and fc7 follow CaffeNet's column of the table, and all others GoogLeNet's.
+PROTOCOLS = {
+    (True, "adaptive"): Protocol(1e-3, 1e-2, 0, 6, 256, False),
+    (True, "conservative"): Protocol(0, 1e-4, 1e-4, 36, 256, False),
+    (False, "adaptive"): Protocol(1e-5, 1e-2, 1e-3, 6, 32, True),
+    (False, "conservative"): Protocol(0, 1e-2, 1e-3, 6, 32, True),
+}
+
+
+@dataclass(frozen=True)
+class Tuning:
+    setup: Setup
+    network: str
+    strategy: str
+    by: str  # "instance" or "category"
+    train: list[Sample]
+    validation: list[Sample]
+    pretrained: bool = True
+    epochs: int | None = None
+
+    @property
+    def digest(self) -> str:
+        facts = (
+            self.network,
+            self.strategy,
+            self.by,
+            self.train,
+            self.validation,
+            self.pretrained,
+            self.epochs,
+        )
+        return hashlib.sha1(repr(facts).encode()).hexdigest()
+
+
+def finetune(tuning: Tuning, output: Path) -> None:
+    """Keeps the best epoch. If it is interrupted, the same call resumes after the last whole one."""
+    trainer, resume = _Trainer(tuning), output.with_name(f"{output.name}.resume")
+    state: dict[str, Any] = {
+        "digest": tuning.digest,
+        "epoch": 0,
+        "best_accuracy": -1.0,
+        "best": trainer.net.state_dict(),
+    }
+    if resume.exists():
+        state = torch.load(resume, trainer.device, weights_only=True)
+        if state["digest"] != tuning.digest:
+            raise InputError(f"{resume} is from a run with other data or options; delete it first.")
+        trainer.net.load_state_dict(state["latest"])
+        trainer.optimizer.load_state_dict(state["optimizer"])
+        _log.info("Resuming after epoch %d.", state["epoch"])
+    for epoch in range(state["epoch"], trainer.epochs):
+        accuracy = trainer.run_epoch(epoch)
+        _log.info(
+            "Epoch %d of %d: %.1f%% on validation.", epoch + 1, trainer.epochs, 100 * accuracy
+        )
+        if accuracy >= state["best_accuracy"]:
+            best = {name: tensor.clone() for name, tensor in trainer.net.state_dict().items()}
+            state |= {"best_accuracy": accuracy, "best": best}
+        state |= {"epoch": epoch + 1, "latest": trainer.net.state_dict()}
+        torch.save(
+            state | {"optimizer": trainer.optimizer.state_dict()},
+            draft := resume.with_suffix(".draft"),
+        )
+        draft.replace(resume)
+    trainer.net.load_state_dict(state["best"])
+    trainer.export(output)
+    resume.unlink(missing_ok=True)
+
+
+class _Trainer:
+    def __init__(self, tuning: Tuning) -> None:
+        self._tuning = tuning
+        self._classes = {name: index for index, name in enumerate(grouped(tuning.train, tuning.by))}
+        if len(self._classes) < 2:
+            raise InputError("Fine-tuning needs at least two classes.")
+        self.device = torch_device(tuning.setup.device)
+        torch.manual_seed(0)
+        self.net = Backbone(tuning.network, tuning.pretrained, tuning.setup.models)
+        self._protocol = PROTOCOLS[bool(self.net.hidden_layers()), tuning.strategy]
+        self.epochs = self._protocol.epochs if tuning.epochs is None else tuning.epochs
+        groups = self._prepare_layers()
+        self.net.to(self.device)
+        self._rates = [group["lr"] for group in groups]
+        self.optimizer: torch.optim.Optimizer = (
+            torch.optim.Adam(groups, weight_decay=2e-4)
+            if self._protocol.uses_adam
+            else torch.optim.SGD(groups, momentum=0.9, weight_decay=5e-4)
+        )
+
+    def run_epoch(self, epoch: int) -> float:
+        """Returns the accuracy on the validation data."""
+        torch.manual_seed(epoch)
+        random, size = np.random.default_rng(epoch), self._protocol.batch
+        samples = [self._tuning.train[i] for i in random.permutation(len(self._tuning.train))]
+        self.net.train()
+        for layer in self.net.modules():  # the paper's networks have no statistics that could drift
+            if isinstance(layer, nn.modules.batchnorm._BatchNorm):
+                layer.eval()
+        for start in tqdm(range(0, len(samples), size), f"epoch {epoch + 1}", leave=False):
+            left = 1 - (epoch + start / len(samples)) / self.epochs
+            for group, rate in zip(self.optimizer.param_groups, self._rates, strict=True):
+                group["lr"] = rate * (1 if self._protocol.uses_adam else left**0.5)
+            self.optimizer.zero_grad()
+            batch = samples[start : start + size]
+            for images, classes in self._batches(batch, random):
+                (self._loss(images, classes) * len(classes) / len(batch)).backward()
+            self.optimizer.step()
+        self.net.eval()
+        with torch.no_grad():
+            right = [
+                self.net.head(self.net(x)).argmax(1) == y
+                for x, y in self._batches(self._tuning.validation)
+            ]
+        return float(torch.cat(right).float().mean())
+
+    def export(self, output: Path) -> None:
+        """Writes the network, with its threshold for "unknown" fitted on the validation pictures."""
+        some = self._tuning.train[:: len(self._tuning.train) // 500 + 1]
+        with torch.no_grad():
+            centre = torch.cat(
+                [normalize(self.net.eval()(x)) for x, _ in self._batches(some)]
+            ).mean(0)
+        for branch in ("aux1", "aux2"):
+            if hasattr(self.net.backbone, branch):  # GoogLeNet's go back to their usual shape
+                getattr(self.net.backbone, branch).fc2 = nn.Linear(1024, 1000)
+        network = FineTunedNetwork(self.net.cpu())
+        network.centre.copy_(centre)
+        draft = output.with_name(f".{output.name}.uncalibrated")
+        network.save(draft, NetworkFile(self._tuning.network, 0))
+        embedder = load_embedder(*self._tuning.setup, draft)
+
+        def rows(samples: list[Sample]) -> dict[str, np.ndarray]:
+            groups = grouped(samples, self._tuning.by).items()
+            return {
+                n: embedder.embed([View.of(s.picture()) for s in g[:: len(g) // 16 + 1]])
+                for n, g in groups
+            }
+
+        threshold = fit_known_threshold(
+            rows(self._tuning.train), rows(self._tuning.validation), embedder.blocks
+        )
+        network.save(output, NetworkFile(self._tuning.network, threshold))
+        draft.unlink()
+
+    def _prepare_layers(self) -> list[dict]:
+        net, protocol, count = self.net, self._protocol, len(self._classes)
+        net.head = nn.Linear(net.size, count)
+        fresh = [
+            net.backbone.get_submodule(path) for path in net.hidden_layers() if protocol.hidden_rate
+        ]
+        self._dropout = 0.6 if protocol.uses_adam else 0.0  # fc6 and fc7 have their own, of 50%
+        for name, layer in net.backbone.named_modules():
+            if isinstance(layer, nn.Dropout):
+                layer.p = 0.8 if "aux" in name else 0.5 if net.hidden_layers() else 0.0
+            if name in ("aux1", "aux2"):
+                layer.fc2 = nn.Linear(1024, count)
+                fresh += [layer.fc1, layer.fc2]
+        for layer in fresh:
+            layer.reset_parameters()
+        net.requires_grad_(protocol.base_rate > 0)
+        new = {p for layer in (net.head, *fresh) for p in layer.requires_grad_().parameters()}
+        groups = [
+            (net.head.parameters(), protocol.head_rate),
+            ((p for layer in fresh for p in layer.parameters()), protocol.hidden_rate),
+            ((p for p in net.parameters() if p not in new), protocol.base_rate),
+        ]
+        return [{"params": list(parameters), "lr": rate} for parameters, rate in groups if rate]
+
+    def _loss(self, images: torch.Tensor, classes: torch.Tensor) -> torch.Tensor:
+        output = self.net(images)
+        features, *auxiliary = output if isinstance(output, tuple) else [output]
+        logits = self.net.head(nn.functional.dropout(features, self._dropout))
+        return cross_entropy(logits, classes) + 0.3 * sum(
+            cross_entropy(a, classes) for a in auxiliary
+        )
+
+    def _batches(
+        self, samples: list[Sample], random: np.random.Generator | None = None
+    ) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+        """Yields central crops or, with `random`, randomly placed and mirrored ones."""
+        for start in range(0, len(samples), _AT_ONCE):
+            batch, crops = samples[start : start + _AT_ONCE], []
+            for sample in batch:
+                x, y, mirrored = random.integers([33, 33, 2]) if random else (16, 16, 0)
+                crop = resize(sample.picture(), (256, 256))[y : y + 224, x : x + 224]
+                crops.append(crop[:, ::-1] if mirrored else crop)
+            classes = [self._classes.get(getattr(sample, self._tuning.by), -1) for sample in batch]
+            yield (
+                torch.from_numpy(np.stack(crops)).to(self.device),
+                torch.tensor(classes, device=self.device),
+            )

@@ -1,0 +1,10 @@
+"""Loading, converting and running every neural network.
+
+To add one, write a module with `build(spec, models)` and a `Spec` that names it in `specs.py`.
+`runtime.load_runner(spec, ...)` then converts, caches and runs it.
+"""
+
+import os
+
+# Both libraries report usage, unless this is set before they are imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

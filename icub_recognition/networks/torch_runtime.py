@@ -1,0 +1,81 @@
+"""Runs a network on torch: on CUDA in half precision, or on a CPU that lacks ONNX Runtime."""
+
+import threading
+from concurrent.futures import Future, wait
+from pathlib import Path
+
+import numpy as np
+
+from icub_recognition.errors import ModelError
+from icub_recognition.networks.specs import Run, Spec
+
+_CHECK_TIMEOUT = 60.0  # seconds
+_TOLERANCE = 0.1  # relative difference of features, which is a cosine of 0.995
+_USE_CPU = "Use device:=cpu."
+
+
+def torch_device(device: str) -> str:
+    """Returns "cuda" or "cpu". `auto` is the CPU, because CUDA is unproven on a real GPU."""
+    if device not in ("auto", "cpu", "cuda"):
+        raise ModelError(f"device cannot be {device!r}; it takes auto, cpu or cuda.")
+    if device != "cuda":
+        return "cpu"
+    import torch
+
+    if not torch.cuda.is_available():
+        raise ModelError(f"device is cuda, but torch finds no CUDA device. {_USE_CPU}")
+    return "cuda"
+
+
+def check_agreement(run: Run, on_cpu: Run, spec: Spec, timeout: float = _CHECK_TIMEOUT) -> None:
+    """Raises ModelError unless `run` gives the CPU's features for test pictures, and in time."""
+    images, weights = spec.test_batch()
+    answer: Future[np.ndarray] = Future()
+
+    def attempt() -> None:
+        try:
+            answer.set_result(run(images, weights))
+        except Exception as error:  # such as a GPU for which this torch has no kernels
+            answer.set_exception(error)
+
+    threading.Thread(target=attempt, daemon=True).start()  # a stalled call cannot be ended
+    if not wait([answer], timeout).done:
+        raise ModelError(f"{spec.model} gave no result on CUDA within {timeout:g} s. {_USE_CPU}")
+    if error := answer.exception():
+        raise ModelError(f"{spec.model} cannot run on this GPU ({error}). {_USE_CPU}") from error
+    expected = on_cpu(images, weights)
+    difference = np.linalg.norm(answer.result() - expected) / np.linalg.norm(expected)
+    if not difference < _TOLERANCE:
+        raise ModelError(f"{spec.model} gives other features on CUDA than on the CPU. {_USE_CPU}")
+
+
+def run_on_cuda(spec: Spec, models: Path | None) -> Run:
+    import torch
+
+    # cuDNN compiles plans for depthwise convolutions anew in each thread, which is the likely
+    # cause of a stall of minutes. Torch's own kernels need no plans.
+    torch.backends.cudnn.enabled = False
+    try:
+        run = run_on_torch(spec, models, "cuda")
+    except RuntimeError as error:
+        raise ModelError(
+            f"{spec.model} cannot be loaded onto the GPU ({error}). {_USE_CPU}"
+        ) from error
+    check_agreement(run, run_on_torch(spec, models, "cpu"), spec)
+    return run
+
+
+def run_on_torch(spec: Spec, models: Path | None, device: str) -> Run:
+    import torch
+
+    network = spec.build(models).to(device)
+
+    def run(images: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        with (
+            torch.inference_mode(),
+            torch.autocast("cuda", torch.float16, enabled=device == "cuda"),
+        ):
+            inputs = (torch.from_numpy(array).to(device) for array in (images, weights))
+            return network(*inputs).cpu().numpy()
+
+    return run

@@ -1,0 +1,1 @@
+"""The acquisition node: takes, recordings and the dialogue."""

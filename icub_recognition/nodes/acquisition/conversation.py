@@ -1,0 +1,153 @@
+"""Connects the dialogue to the topics and services, inside the acquisition node."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from std_msgs.msg import String, UInt64
+
+from icub_recognition import msg
+from icub_recognition.errors import InputError, TeachingError
+from icub_recognition.memory.history import Change
+from icub_recognition.memory.store import KnownObject
+from icub_recognition.nodes.acquisition.take_runner import TakeRunner
+from icub_recognition.nodes.common import messages
+from icub_recognition.nodes.common.base import BaseNode
+from icub_recognition.nodes.common.service_clients import ServiceClients
+from icub_recognition.settings import AcquisitionSettings
+from icub_recognition.teaching.dialogue import Dialogue
+from icub_recognition.teaching.lessons import Outcome
+from icub_recognition.teaching.recent import Correction, Snapshot
+from icub_recognition.teaching.robot import OnHint, Seen
+from icub_recognition.teaching.takes import TakeRequest
+from icub_recognition.views import Box, TrackedObject
+
+# Seconds:
+_FRESH = 1.5  # for which an answer says what is in view
+_CHANGE_TIMEOUT = 30.0
+
+
+class Conversation:
+    """Implements `teaching.robot.Robot`, where its methods are described."""
+
+    def __init__(self, node: BaseNode, runner: TakeRunner, memory: ServiceClients) -> None:
+        self._node, self._runner, self._memory = node, runner, memory
+        self._dialogue = Dialogue(self)
+        self._answers = msg.RecognizedObjects(), 0.0
+        self._last_reported: Sequence[msg.RecognizedObject] = ()
+        self._chosen_track = 0
+        self._replies = node.create_publisher(String, "teacher/reply", 10)
+        self._choices = node.create_publisher(UInt64, "teacher/choice", 10)
+        node.create_subscription(msg.RecognizedObjects, "recognized_objects", self._on_answers, 1)
+        for kind, topic, callback in (
+            (String, "teacher/utterance", self._on_typed),
+            (String, "teacher/heard", self._on_heard),
+            (UInt64, "teacher/choice", self._on_choice),
+        ):
+            node.create_subscription(kind, topic, callback, 10, callback_group=node.concurrent)
+
+    def say(self, text: str) -> None:
+        self._dialogue.echoes.note_reply(text, time.monotonic())
+        self._node.get_logger().info(text)
+        self._replies.publish(String(data=text))
+
+    def in_view(self) -> list[Seen]:
+        answers, received = self._answers
+        if time.monotonic() - received > _FRESH:
+            raise TeachingError("I am getting no pictures.")
+        return list(map(_to_seen, answers.objects))
+
+    def snapshot(self) -> Snapshot:
+        return self._runner.recent.snapshot(time.monotonic())
+
+    def last_answer(self, tracked: TrackedObject) -> Seen | None:
+        same_track = [one for one in self._last_reported if one.track_id == tracked.track_id]
+        if not same_track:
+            return None
+        return _to_seen(max(same_track, key=lambda one: Box.from_roi(one.roi).iou(tracked.box)))
+
+    def use_choice(self) -> int:
+        track_id, self._chosen_track = self._chosen_track, 0
+        if track_id:
+            self._choices.publish(UInt64(data=0))
+        with suppress(InputError):  # no object has been seen lately
+            if any(one.track_id == track_id for one in self.snapshot().objects):
+                return track_id
+        return 0
+
+    def stop(self) -> bool:
+        return self._runner.stop()
+
+    async def objects(self) -> list[KnownObject]:
+        response = await self._memory.call("list_objects")
+        return list(map(messages.from_known, [*response.objects, *response.backgrounds]))
+
+    async def last_change(self) -> Change | None:
+        last = (await self._memory.call("list_history", limit=1)).last
+        return messages.from_change(last) if last.id else None
+
+    def require_idle(self) -> None:
+        self._runner.require_idle()
+
+    def routine_duration(self) -> float:
+        if not self._runner.recorder:
+            raise TeachingError("I have nowhere to record. Start me with recordings:=DIR.")
+        return self._node.settings(AcquisitionSettings).routine_duration
+
+    async def sleep(self, seconds: float) -> None:
+        await self._node.sleep(seconds)
+
+    async def run_take(
+        self, request: TakeRequest, on_hint: OnHint | None = None, transformation: str = "MIX"
+    ) -> Outcome:
+        def watch(progress: msg.TakeProgress) -> None:
+            if on_hint and progress.hint:
+                on_hint(progress.hint, progress.views, time.monotonic())
+
+        return await self._runner.run(request, watch, transformation)
+
+    async def correct(self, correction: Correction) -> Outcome:
+        return await self._runner.correct(correction)
+
+    async def move_views(self, view_ids: Sequence[int], object_id: int) -> str:
+        return await self._change("move_views", view_ids=list(view_ids), object_id=object_id)
+
+    async def forget(self, object_id: int) -> str:
+        return await self._change("forget_object", object_id=object_id)
+
+    async def forget_everything(self) -> str:
+        return await self._change("forget_object", everything=True)
+
+    async def restore(self, label: str) -> str:
+        return await self._change("restore_object", label=label)
+
+    async def undo(self, change_id: int) -> str:
+        return await self._change("undo", change_id=change_id)
+
+    async def redo(self) -> str:
+        return await self._change("redo")
+
+    async def _change(self, service: str, **fields: Any) -> str:
+        return (await self._memory.call(service, _CHANGE_TIMEOUT, **fields)).message
+
+    async def _on_typed(self, message: String) -> None:
+        with self._node.open_call():
+            await self._dialogue.hear(message.data, time.monotonic(), spoken=False)
+
+    async def _on_heard(self, message: String) -> None:
+        with self._node.open_call():
+            await self._dialogue.hear(message.data, time.monotonic(), spoken=True)
+
+    async def _on_choice(self, message: UInt64) -> None:
+        self._chosen_track = message.data
+        await self._dialogue.point_at(message.data, time.monotonic())
+
+    def _on_answers(self, answers: msg.RecognizedObjects) -> None:
+        self._answers = answers, time.monotonic()
+        self._last_reported = answers.objects or self._last_reported
+
+
+def _to_seen(one: msg.RecognizedObject) -> Seen:
+    position = (one.position.x, one.position.y, one.position.z) if one.has_position else None
+    return Seen(one.label, one.category, position)

@@ -1,0 +1,1 @@
+"""Programs that talk to the running nodes: `talk`, `doctor` and `demo`."""

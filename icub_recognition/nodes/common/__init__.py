@@ -1,0 +1,1 @@
+"""What the nodes share: their base class, message conversion, service clients and threads."""

@@ -1,0 +1,1 @@
+"""The console node: connects the web page to the other nodes."""

@@ -1,0 +1,1 @@
+"""The recognition node: names objects, and serves the memory (`services.py`)."""

@@ -1,0 +1,1 @@
+"""The speech node: from sound to `teacher/heard`."""

@@ -1,0 +1,1 @@
+"""The tracker node: from camera topics to `tracked_objects`."""

@@ -1,0 +1,33 @@
+"""A colour histogram of the object, which the networks' features largely ignore."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from icub_recognition.recognition.embedders.framing import GRID, Framed
+from icub_recognition.views import resize
+
+_BINS = (11, 11, 4)  # red against green, yellow against blue, and brightness
+COLOUR_COLUMNS = math.prod(_BINS)
+
+
+def embed_colours(views: Sequence[Framed]) -> np.ndarray:
+    """Returns (views, COLOUR_COLUMNS), with rows of unit length."""
+    return np.array([_histogram(view) for view in views])
+
+
+def _histogram(view: Framed) -> np.ndarray:
+    red, green, blue = resize(view.image, (GRID, GRID)).reshape(-1, 3).T.astype(np.float32)
+    total = red + green + blue + 25
+    places = 5 + 7 * (red - green) / total, 5 + 4 * (red + green - 2 * blue) / total, total / 263
+    first, second, third = map(_share_among_bins, places, _BINS)
+    rest = (second[:, None] * third).reshape(-1, GRID * GRID)
+    counts = (first * view.weights.ravel() ** 2) @ rest.T
+    return np.sqrt(counts.ravel() / counts.sum())
+
+
+def _share_among_bins(places: np.ndarray, bins: int) -> np.ndarray:
+    """Returns (bins, pixels). Each pixel is divided between its two nearest bins."""
+    centres = np.arange(bins, dtype=np.float32)[:, None]
+    return np.maximum(1 - np.abs(np.clip(places, 0, bins - 1) - centres), 0)

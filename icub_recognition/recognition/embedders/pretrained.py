@@ -1,0 +1,40 @@
+"""The default embedder: MobileNetV3 and colours for the detail, and DINOv2 for the shape."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from icub_recognition.networks.runtime import load_runner
+from icub_recognition.networks.specs import DINOV2, MOBILENET, RECIPE
+from icub_recognition.recognition.embedders.colours import embed_colours
+from icub_recognition.recognition.embedders.framing import Framed, to_batch
+from icub_recognition.recognition.embedders.interface import Blocks, Calibration, Embedder
+
+
+class PretrainedEmbedder(Embedder):
+    blocks = Blocks(
+        detail=slice(0, 2264),
+        shape=slice(2264, 3032),
+        colours=slice(1780, 2264),
+        kind=slice(2264, 2648),  # DINOv2's class token
+    )
+    # `make bench ONLY="strangers takes"` measures the effect of these.
+    calibration = Calibration(
+        known=0.465,
+        same_object=[(blocks.kind, 0.594), (blocks.detail, 0.675), (blocks.colours, 0.675)],
+    )
+
+    def __init__(self, models: Path | None, device: str) -> None:
+        self._mobilenet = load_runner(MOBILENET, models, device)
+        self._dinov2 = load_runner(DINOV2, models, device)
+        self.id = f"{self._mobilenet.name} + {self._dinov2.name}, recipe {RECIPE}"
+
+    def detail(self, views: Sequence[Framed]) -> np.ndarray:
+        features = self._mobilenet.run(*to_batch(views, MOBILENET))
+        return np.hstack([features, embed_colours(views)]) / math.sqrt(3)
+
+    def detail_and_shape(self, views: Sequence[Framed]) -> np.ndarray:
+        shape = self._dinov2.run(*to_batch(views, DINOV2)) / math.sqrt(2)
+        return np.hstack([self.detail(views), shape])

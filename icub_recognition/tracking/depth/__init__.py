@@ -1,0 +1,1 @@
+"""Distances over the image, from a depth camera or from two eyes."""

@@ -1,0 +1,34 @@
+"""Operations on masks that the segmenters share. A mask is uint8, with 255 on the object."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+
+@cache
+def disc(radius: int) -> np.ndarray:
+    side = 2 * radius + 1
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+
+
+def largest_part(mask: np.ndarray) -> np.ndarray:
+    """With its holes filled; empty for an empty mask."""
+    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    part = np.zeros_like(mask)
+    if outlines:
+        cv2.drawContours(part, [max(outlines, key=cv2.contourArea)], 0, 255, cv2.FILLED)
+    return part
+
+
+def part_under(mask: np.ndarray, seed: np.ndarray) -> np.ndarray:
+    """The connected part of `mask` that covers most of `seed`."""
+    _, parts = cv2.connectedComponents(mask, connectivity=4)
+    votes = np.bincount(parts[(seed & mask) > 0], minlength=1)
+    return cv2.compare(parts, int(votes.argmax()) or -1, cv2.CMP_EQ)
+
+
+def depth_steps(z: np.ndarray, within: np.ndarray, noise: float = 0) -> np.ndarray:
+    """The far side of each jump in depth between neighbouring pixels of `within`."""
+    nearest = cv2.erode(np.where(within, z, np.float32(1e3)), disc(1))
+    return cv2.compare(z - nearest, 0.02 * z + noise, cv2.CMP_GT)

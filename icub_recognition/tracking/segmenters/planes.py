@@ -1,0 +1,111 @@
+"""The surface that objects stand on."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from icub_recognition.tracking.segmenters.masks import disc, largest_part
+
+_HYPOTHESES = 96
+_SAMPLES = 1200
+_MIN_SHARE = 0.04  # of the view
+_CELL = 0.012  # of the surface's map, as a share of its distance
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    pose: np.ndarray  # 3 × 4, from the camera to (cell column, cell row, height in metres)
+    extent: np.ndarray  # the surface's map, 255 within its outline
+    noise: float  # metres
+    distance: float
+
+    @property
+    def largest_object(self) -> float:
+        return 0.6 * max(self.distance, 1)
+
+    def heights(self, points: np.ndarray) -> np.ndarray:
+        return points @ self.pose[2, :3] + self.pose[2, 3]
+
+    def above(self, points: np.ndarray) -> np.ndarray:
+        """The mask of the points that are over the surface and clear of its noise."""
+        local = cv2.transform(points, self.pose)
+        over = cv2.remap(self.extent, local[..., :2].copy(), None, cv2.INTER_NEAREST)
+        lowest = 0.007 * self.distance + 3 * self.noise
+        seen = cv2.compare(points[..., 2], 0, cv2.CMP_GT)
+        return over & seen & cv2.inRange(local[..., 2], lowest, self.largest_object)
+
+
+def find_support(points: np.ndarray, thickness: float) -> Support | None:
+    """The highest broad plane that faces up: the table, and not the floor or a wall.
+
+    `thickness` is the depth's noise, as a share of the distance.
+    """
+    z = points[..., 2]
+    known = points[z > 0]
+    if len(known) < _MIN_SHARE * z.size:
+        return None
+    random = np.random.default_rng(0)  # the same frame must give the same objects
+    sample = known[random.integers(len(known), size=_SAMPLES)]
+    least = _MIN_SHARE * z.size * _SAMPLES / len(known)
+    planes = []
+    for _ in range(3):
+        plane = _dominant_plane(sample, thickness, random) if len(sample) >= least else None
+        if plane is None or (on_it := _is_on(plane, sample, thickness)).sum() < least:
+            break
+        sample = sample[~_is_on(plane, sample, 2 * thickness)]
+        planes.append((plane, on_it.sum()))
+    # Up, for a camera that looks anywhere from ahead to straight down. A wall has no part of it.
+    level = [(plane, size) for plane, size in planes if plane[1] < -0.3] or [
+        (plane, size) for plane, size in planes if plane[2] < -0.9
+    ]
+    if not level:
+        return None
+    broadest = max(size for _, size in level)
+    plane = min((plane for plane, size in level if size > 0.4 * broadest), key=lambda p: p[3])
+    return _outline(plane, points, thickness)
+
+
+def _is_on(plane: np.ndarray, points: np.ndarray, thickness: float) -> np.ndarray:
+    return np.abs(points @ plane[:3] + plane[3]) < thickness * points[..., 2]
+
+
+def _dominant_plane(
+    points: np.ndarray, thickness: float, random: np.random.Generator
+) -> np.ndarray | None:
+    """By RANSAC, as (normal toward the camera, the camera's height)."""
+    a, b, c = points[random.integers(len(points), size=(3, _HYPOTHESES))]
+    normals = np.cross(b - a, c - a)
+    lengths = np.linalg.norm(normals, axis=1)
+    normals /= np.maximum(lengths, 1e-9)[:, None]
+    heights = -np.einsum("ij,ij->i", normals, a)
+    agree = np.abs(normals @ points.T + heights[:, None]) < thickness * points[:, 2]
+    inliers = agree[np.argmax(agree.sum(axis=1) * (lengths > 1e-9))]
+    for _ in range(2):
+        if inliers.sum() < 3:
+            return None
+        centre = points[inliers].mean(axis=0)
+        normal = np.linalg.eigh(np.cov(points[inliers].T))[1][:, 0]
+        plane = (np.r_[normal, -normal @ centre] * -np.sign(normal @ centre)).astype(np.float32)
+        inliers = _is_on(plane, points, thickness)
+    return plane
+
+
+def _outline(plane: np.ndarray, points: np.ndarray, thickness: float) -> Support | None:
+    on_it = _is_on(plane, points, thickness)
+    # Opening drops the thin band in which the plane passes through a wall.
+    surface = largest_part(cv2.morphologyEx(on_it.astype(np.uint8), cv2.MORPH_OPEN, disc(2)))
+    members = points[on_it & (surface > 0)]
+    if len(members) < 3:
+        return None
+    distance = float(np.median(members[:, 2]))
+    axes = np.linalg.svd(plane[None, :3])[2][1:] / (_CELL * distance)
+    cells = members @ axes.T
+    corner = cells.min(axis=0)
+    hull = cv2.convexHull(np.round(cells - corner).astype(np.int32))
+    extent = np.zeros(hull.max(axis=(0, 1))[::-1] + 1, np.uint8)
+    cv2.fillConvexPoly(extent, hull, 255)
+    # Shrunk, so that a wall at the table's edge is not on the table.
+    extent = cv2.erode(extent, disc(2), borderValue=0)
+    noise = float(np.std(members @ plane[:3]))
+    return Support(np.vstack([np.c_[axes, -corner], plane]), extent, noise, distance)
