@@ -68,7 +68,7 @@ def measure(memory: Path) -> None:
                     LearnObject, "learn_object", label="book", duration=10.0
                 ),
             ),
-            ("its variants are learnt", lambda: time.sleep(3)),
+            ("its augmentations are learnt", lambda: time.sleep(3)),
         ):
             answered, times = latencies.during(work)
             row(

@@ -37,7 +37,7 @@ def fill(memory: Path, count: int) -> None:
     ]
     with Recognizer(memory) as recognizer:
         rows = recognizer.embedder.embed([view.unpack() for view in views])
-        variants = np.stack([recognizer.embedder.embed_augmentations(view) for view in views])
+        augmentations = np.stack([recognizer.embedder.embed_augmentations(view) for view in views])
 
         def noisy(values: np.ndarray) -> bytes:
             varied = values + random.normal(0, 0.003, values.shape)
@@ -50,7 +50,7 @@ def fill(memory: Path, count: int) -> None:
                 changes.add_take(store, changes.NewTake(str(number), f"object {number}", "", own))
             FeatureCache(store.database, recognizer.embedder.id).put(
                 {
-                    Key(v, kind): noisy((variants if kind else rows)[(v - 1) % 100])
+                    Key(v, kind): noisy((augmentations if kind else rows)[(v - 1) % 100])
                     for v in store.owners()
                     for kind in (False, True)
                 }

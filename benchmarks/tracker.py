@@ -97,11 +97,13 @@ def run() -> None:
     print(
         f"table, tabletop: {found} of {total} objects found; {reported - found} of {reported} false"
     )
-    row("within the bar; median, worst (mm)", "position", "width", "height", "depth")
-    for has_depth, distance, bar in ((True, 1.0, 10), (False, 0.6, 30), (False, 1.0, 50)):
+    row("within the tolerance; median, worst (mm)", "position", "width", "height", "depth")
+    for has_depth, distance, tolerance in ((True, 1.0, 10), (False, 0.6, 30), (False, 1.0, 50)):
         errors = 1000 * simulated_errors(Head(has_depth=has_depth), distance)
-        cells = [f"{np.mean(e < bar):.0%}; {np.median(e):.0f}, {e.max():.0f}" for e in errors.T]
-        row(f"{'RGB-D' if has_depth else 'stereo'} at {distance} m, {bar} mm", *cells)
+        cells = [
+            f"{np.mean(e < tolerance):.0%}; {np.median(e):.0f}, {e.max():.0f}" for e in errors.T
+        ]
+        row(f"{'RGB-D' if has_depth else 'stereo'} at {distance} m, {tolerance} mm", *cells)
     for scene in ("cones", "teddy"):
         errors = middlebury_errors(scene)
         print(

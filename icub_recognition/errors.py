@@ -1,4 +1,4 @@
-"""Faults that a user can mend. Each message names the cause, and is shown as it is."""
+"""Errors that a user can fix. Each message names the cause, and is shown as it is."""
 
 
 class Error(Exception):
@@ -18,7 +18,7 @@ class StoreError(Error):
 
 
 class TeachingError(Error):
-    """A take or a request to another node came to nothing."""
+    """A take, or a request to another node, has failed."""
 
 
 class OutcomeUnknownError(TeachingError):

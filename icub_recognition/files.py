@@ -13,7 +13,7 @@ NAME = "icub_recognition"
 
 
 def config_folder() -> Path:
-    """config/ in the checkout, or under the prefix that the package is installed in."""
+    """Returns config/ in the checkout, or under the prefix that the package is installed in."""
     return next(
         folder / "config"
         for parent in Path(__file__).resolve().parents
@@ -28,7 +28,7 @@ def default_memory(namespace: str = "") -> Path:
 
 
 def read_limited(path: Path, megabytes: int) -> bytes:
-    """So that a bag given in place of a small file is refused, and does not fill the RAM."""
+    """Reads a small file. A large one given by mistake is refused, and does not fill the RAM."""
     if path.stat().st_size > megabytes * 10**6:
         raise InputError(f"{path.name} is past the limit of {megabytes} MB.")
     return path.read_bytes()

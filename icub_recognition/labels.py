@@ -13,7 +13,7 @@ _JOINERS = "\u200c\u200d"  # invisible, but part of Persian words and of emoji
 
 
 def clean_label(text: str, what: str = "label") -> str:
-    """The label as it is stored, or an InputError that says why it cannot be one."""
+    """Returns the label as it is stored, or raises an InputError that says what is wrong."""
     if not isinstance(text, str):
         raise InputError(f"The {what} must be text, not {type(text).__name__}.")
     label = unicodedata.normalize("NFC", text.strip())
@@ -33,7 +33,7 @@ def clean_category(text: str | None) -> str:
 
 
 def label_key(label: str) -> str:
-    """Equal for the spellings that mean one object."""
+    """Returns the same text for all spellings that mean one object."""
     return " ".join(unicodedata.normalize("NFKC", label).casefold().replace("’", "'").split())
 
 

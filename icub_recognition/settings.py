@@ -37,7 +37,7 @@ class Setting:
         return f"{self.meaning} ({facts})" if facts else self.meaning
 
     def parse(self, name: str, value: object) -> Any:
-        """The value in this setting's type, whether it came as that or as text."""
+        """Returns the value in this setting's type. It may be given as text."""
         text = "" if value is None else str(value).strip()
         if self.choices:
             text = text.lower().replace("center", "centre")
@@ -189,7 +189,7 @@ def parse_values(values: Mapping[str, object]) -> dict[str, Any]:
 
 
 def select(group: type[T], values: Mapping[str, Any]) -> T:
-    """The group's settings, from those of the parsed values that belong to it."""
+    """Builds a group of settings from the parsed values that belong to it."""
     return group(**{name: values[name] for name in declared(group) if name in values})
 
 
@@ -199,7 +199,7 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 
 def resolve_settings(given: Mapping[str, object]) -> dict[str, Any]:
-    """The values of a command line, laid over the file and the preset that they name."""
+    """Returns the given values, with defaults from the file and the preset that they name."""
     values = parse_values(given)
     if values.get("params_file"):
         values = read_settings_file(Path(values["params_file"]).expanduser()) | values
@@ -209,7 +209,7 @@ def resolve_settings(given: Mapping[str, object]) -> dict[str, Any]:
 
 
 def read_settings_file(path: Path) -> dict[str, Any]:
-    """A ROS parameter file or plain `name: value` lines. Names are unique across the nodes."""
+    """Reads a ROS parameter file or plain `name: value` lines. Names are unique across the nodes."""
     try:
         return parse_values(_flatten(yaml.safe_load(read_limited(path, megabytes=1)) or {}))
     except (OSError, yaml.YAMLError, InputError) as error:

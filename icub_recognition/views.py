@@ -14,7 +14,7 @@ from icub_recognition.files import read_limited
 
 MAX_VIEW_SIDE = 320
 MAX_IMAGE_PIXELS = 64_000_000
-MAX_IMAGE_MEGABYTES = 400  # so many pixels, in 16-bit colour
+MAX_IMAGE_MEGABYTES = 400  # the size of that many pixels in 16-bit colour
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 _TOO_LARGE = f"past the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels"
 
@@ -78,7 +78,7 @@ class View:
 
     @classmethod
     def of(cls, image: np.ndarray, mask: np.ndarray | None = None) -> "View":
-        """A user's picture: the object is under the mask or, without one, fills the picture."""
+        """Checks and cuts a user's picture. Without a mask, the object is the whole picture."""
         image = np.asarray(image)
         if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
             raise InputError(
@@ -97,7 +97,7 @@ class View:
 
     @classmethod
     def cut(cls, image: np.ndarray, mask: np.ndarray | None, box: Box) -> "View":
-        """The square around `box`, with a margin. `mask` covers `image`, at any resolution."""
+        """Cuts out a square around `box`, with a margin. `mask` covers `image`, at any size."""
         side = round(1.3 * max(box.width, box.height))
         x, y = (round(centre - side / 2) for centre in box.centre)
         window = Box(x, y, side, side).inside(image)
@@ -117,7 +117,7 @@ class View:
         return cls(crop, mask, inner.scaled(scale).inside(crop))
 
     def thumbnail(self, side: int = 16) -> np.ndarray:
-        """The object alone, tiny and from 0 to 1: enough to tell whether it has turned."""
+        """Returns a tiny picture of the object, from 0 to 1, which shows whether it has turned."""
         small = resize(self.image[self.box.slices], (side, side)).astype(np.float32) / 255
         if self.mask is not None:
             small *= resize(self.mask[self.box.slices], (side, side))[..., None] / np.float32(255)
@@ -141,7 +141,7 @@ class TrackedObject:
     view: View
     position: np.ndarray | None = None  # metres, in the optical frame
     size: np.ndarray | None = None
-    points: np.ndarray | None = None  # n × 3
+    points: np.ndarray | None = None  # (n, 3), in metres
 
 
 class PackedView(NamedTuple):
@@ -163,7 +163,7 @@ class PackedView(NamedTuple):
 
 
 def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Without aliasing, and several times quicker than INTER_AREA by an uneven factor."""
+    """Resizes without aliasing. For uneven factors it is several times quicker than INTER_AREA."""
     while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
         half = image.shape[1] // 2, image.shape[0] // 2
         image = cv2.resize(image, half, interpolation=cv2.INTER_LINEAR)
@@ -171,7 +171,7 @@ def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 
 def colour_histogram(image: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
-    """Of unit length, so that a dot product says how alike two sets of colours are."""
+    """Returns a vector of unit length, so that a dot product compares two sets of colours."""
     colours = cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb)
     ranges = [0, 256, 48, 208, 48, 208]
     counts = cv2.calcHist([colours], [0, 1, 2], mask, [3, 13, 13], ranges).ravel()
@@ -192,9 +192,9 @@ def to_png(grey: np.ndarray) -> bytes:
 
 
 def decode_picture(data: bytes | memoryview, flags: int) -> np.ndarray:
-    """A JPEG, PNG or the like, in OpenCV's channel order."""
+    """Decodes a JPEG, PNG or similar file, in OpenCV's channel order."""
     try:
-        check_size(*Image.open(io.BytesIO(data)).size)  # by its header, before memory is spent
+        check_size(*Image.open(io.BytesIO(data)).size)  # reads only the header, which needs no RAM
         image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except Image.DecompressionBombError as error:
         raise InputError(f"The image is {_TOO_LARGE}.") from error
@@ -219,7 +219,7 @@ def read_rgb(path: Path) -> np.ndarray:
 
 
 def pictures_in(folder: Path, nested: bool = True) -> list[Path]:
-    """In name order, without hidden files."""
+    """Returns the picture files in name order, without hidden ones."""
     return sorted(
         path
         for path in folder.glob("**/*" if nested else "*")

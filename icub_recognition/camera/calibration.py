@@ -18,7 +18,7 @@ def _flat(values: ArrayLike) -> tuple[float, ...]:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Holds tuples, so that the maps derived from it can be cached by value."""
+    """Its fields are tuples, so that the maps derived from it can be cached by value."""
 
     size: Size
     k: tuple[float, ...]
@@ -52,7 +52,7 @@ class Calibration:
 
     @classmethod
     def from_info(cls, info: Any) -> "Calibration | None":
-        """From a ROS 1 or ROS 2 CameraInfo; None if it is that of an uncalibrated camera."""
+        """Reads a ROS 1 or ROS 2 CameraInfo. Returns None for an uncalibrated camera."""
         k, d, r, p = (getattr(info, n if hasattr(info, "k") else n.upper()) for n in "kdrp")
         try:
             full = cls.of((info.width, info.height), k, d, r, p, info.distortion_model)
@@ -90,7 +90,7 @@ class Calibration:
         return -self.p[3] / self.p[0]
 
     def rectified(self) -> "Calibration":
-        """The geometry of this camera's image_rect."""
+        """Returns the geometry of this camera's rectified image."""
         return Calibration.of(self.size, self.projection[:, :3], p=self.p)
 
     def resized(self, size: Size) -> "Calibration":
@@ -101,7 +101,7 @@ class Calibration:
         return replace(self, size=size, k=k, p=p)
 
     def rays(self, pixels: ArrayLike) -> np.ndarray:
-        """The viewing ray (x, y, 1) through each pixel."""
+        """Returns the viewing ray (x, y, 1) through each pixel."""
         lens = cv2.fisheye if self.fisheye else cv2
         points = np.asarray(pixels, float).reshape(-1, 1, 2)
         flat = lens.undistortPoints(points, self.matrix, np.array(self.d)).reshape(-1, 2)
@@ -124,14 +124,14 @@ def _resized(calibration: Calibration, size: Size) -> Calibration:
 
 @lru_cache(maxsize=8)
 def ray_grid(calibration: Calibration) -> np.ndarray:
-    """The viewing ray of every pixel, height × width × 3."""
+    """Returns the viewing ray of every pixel, as (height, width, 3)."""
     x, y = np.meshgrid(np.arange(calibration.size[0]), np.arange(calibration.size[1]))
     return calibration.rays(np.dstack([x, y])).astype(np.float32)
 
 
 @lru_cache(maxsize=4)
 def typical_calibration(size: Size) -> Calibration:
-    """A 65° camera: good for directions, when the real one is unknown, but not for metres."""
+    """Returns a camera with a 65° field of view. It is good enough for directions, not for metres."""
     focal = 0.8 * size[0]
     return Calibration.of(size, [focal, 0, (size[0] - 1) / 2, 0, focal, (size[1] - 1) / 2, 0, 0, 1])
 
@@ -141,5 +141,5 @@ def size_of(image: np.ndarray) -> Size:
 
 
 def same_shape(first: Size, second: Size) -> bool:
-    """Whether one size is the other, scaled."""
+    """Whether two image sizes have the same aspect ratio."""
     return abs(first[0] * second[1] / (first[1] * second[0]) - 1) < 0.01

@@ -16,7 +16,7 @@ _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 
 
 def read_calibration(names: str, fixed_eyes: bool = False) -> list[Calibration]:
-    """The cameras in one file, or in two with a comma between their names: left, then right."""
+    """Reads one file, or `LEFT,RIGHT` files. Returns the left camera first."""
     cameras = []
     for name in [names] if Path(names).expanduser().is_file() else names.split(","):
         path = Path(name.strip()).expanduser()
@@ -35,7 +35,7 @@ def read_calibration(names: str, fixed_eyes: bool = False) -> list[Calibration]:
 
 
 def write_calibration(path: Path, lens: Calibration) -> None:
-    """As ROS's camera_info YAML."""
+    """Writes the YAML format of ROS's camera_info_manager."""
 
     def matrix(rows: int, values: tuple[float, ...]) -> dict[str, object]:
         return {"rows": rows, "cols": len(values) // rows, "data": list(values)}
@@ -64,7 +64,7 @@ def _parse(text: str, fixed_eyes: bool) -> list[Calibration]:
 
 
 def _parse_yaml(text: str) -> Calibration:
-    # OpenCV's first line is not YAML. BaseLoader passes over its tags, and keeps all as text.
+    # OpenCV's first line is not YAML. BaseLoader ignores its tags, and reads all values as text.
     document = yaml.load(re.sub(r"%yaml:.*", "", text), yaml.BaseLoader)
 
     def numbers(name: str) -> list[float]:
@@ -98,7 +98,7 @@ def _parse_icub(text: str, fixed_eyes: bool) -> list[Calibration]:
         names = "w", "h", "fx", "fy", "cx", "cy", "k1", "k2", "p1", "p2"
         width, height, fx, fy, cx, cy, *d = (_numbers_after(name, section)[0] for name in names)
         eyes.append(Calibration.of((int(width), int(height)), [fx, 0, cx, 0, fy, cy, 0, 0, 1], d))
-    if not fixed_eyes:  # HN holds only for the pose that the eyes were calibrated in
+    if not fixed_eyes:  # HN, the transform between the eyes, holds only in the calibrated pose
         return eyes
     left, right = eyes
     pose = np.reshape(_numbers_after("hn", sections["stereo_disparity"]), (4, 4))

@@ -16,7 +16,7 @@ def caption(label: str | None, category: str | None, confidence: float) -> str:
 
 
 def annotate(image: np.ndarray, objects: Iterable[tuple[TrackedObject, str, bool]]) -> np.ndarray:
-    """A copy of the RGB picture. Each object comes with its caption and whether it is named."""
+    """Draws on a copy of the RGB picture. Each object comes with its caption and whether it is named."""
     canvas = image.copy()
     scale = max(image.shape[1] / 1100, 0.4)
     for tracked, text, is_named in objects:

@@ -37,7 +37,7 @@ _DEPTH_HEADER = struct.Struct("<iff")  # a format number, then A and B of depth 
 
 
 def decode_colour(message: Any) -> np.ndarray:
-    """RGB uint8."""
+    """Returns (height, width, 3) RGB uint8."""
     try:
         if hasattr(message, "format"):
             return _decompress_colour(message)
@@ -54,7 +54,7 @@ def decode_colour(message: Any) -> np.ndarray:
 
 
 def decode_depth(message: Any, scale: float) -> np.ndarray:
-    """Metres as float32, and 0 where unknown. `scale` is the unit of integer depth."""
+    """Returns float32 metres, with 0 where unknown. `scale` is the unit of integer depth."""
     if hasattr(message, "format"):
         values = _decompress_depth(message)
     elif message.encoding.lower() in _DEPTH:
@@ -127,7 +127,7 @@ def _decompress_depth(message: Any) -> np.ndarray:
 
 
 def _decode_rvl(data: bytes) -> np.ndarray:
-    """Wilson's RVL: runs of zeros and of zigzag deltas, all as base-8 numbers in nibbles."""
+    """Decodes RVL: runs of zeros and of zigzag deltas, stored as base-8 digits in nibbles."""
     try:
         width, height = struct.unpack_from("<II", data)
         check_size(width, height)

@@ -1,4 +1,4 @@
-"""One moment of a camera."""
+"""The images that a camera took at one moment."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,14 +21,14 @@ class Frame:
     right_calibration: Calibration | None = None
     frame_id: str = "camera"
     notes: tuple[str, ...] = ()  # what the user should know about this input
-    number: int = 0  # its place in a recording, where dropped frames count too
+    number: int = 0  # its index in a recording, counting dropped frames too
 
 
 def from_time(time: Any) -> int:
-    """The stamp of a Time message, whether rclpy or a bag reader made it."""
+    """Returns the stamp of a Time message, whether rclpy or a bag reader made it."""
     return time.sec * SECOND + time.nanosec
 
 
 def time_jumped(previous: int | None, stamp: int) -> bool:
-    """Whether nothing from before `stamp` can be relied on, as when a bag loops."""
+    """Whether time went backward or far forward, as when a bag loops or a camera stalls."""
     return previous is not None and not 0 <= stamp - previous <= _LONGEST_GAP

@@ -55,7 +55,7 @@ class Pairer:
         return None if first is None or second is None else (second - first) / SECOND
 
     def add(self, side: int, message: Any, arrival: int) -> list[tuple[Shot, Shot]]:
-        """The pairs that this image completes, oldest first."""
+        """Returns the pairs that this image completes, the oldest first."""
         self._queues[side].add(Shot.of(message, arrival), arrival)
         return list(iter(self._pop_pair, None))
 
@@ -68,7 +68,7 @@ class Pairer:
                     tolerance = period / 2 if math.isfinite(period) else 0.005 * SECOND
                     together = abs(one.stamp - other.stamp) <= tolerance
                 else:
-                    # In order of arrival, but a lost image must not put the eyes a frame apart.
+                    # They pair in order of arrival, but a lost image must not shift one eye by a frame.
                     together = abs(one_arrival - other_arrival) <= max(0.75 * period, 0.02 * SECOND)
                 if together:
                     first.drop_through(i)

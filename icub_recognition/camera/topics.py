@@ -44,7 +44,7 @@ def is_rectified(image_topic: str) -> bool:
 
 
 def best_transport(topic: str, available: Collection[str]) -> str | None:
-    """The topic itself or, if only that exists, a compressed form of it."""
+    """Returns the topic if it exists, or else a compressed form of it, or else None."""
     forms = topic, f"{topic}/compressedDepth", f"{topic}/compressed"
     if "depth" not in topic.lower():  # drivers also advertise compressedDepth for colour
         forms = forms[0], forms[2], forms[1]
@@ -52,7 +52,7 @@ def best_transport(topic: str, available: Collection[str]) -> str | None:
 
 
 def guess_camera(colour: Collection[str], depth: Collection[str]) -> CameraTopics:
-    """The camera among a recording's image topics. Raises InputError if there is no one choice."""
+    """Finds the camera among a recording's topics. Raises InputError unless there is exactly one."""
 
     def distinct(topics: Collection[str]) -> list[str]:
         bases = sorted({without_transport(topic) for topic in topics})
@@ -69,7 +69,7 @@ def guess_camera(colour: Collection[str], depth: Collection[str]) -> CameraTopic
     ]
     eyes = {topic for pair in pairs for topic in pair}
     plain = [t for t in colours if t not in eyes and not re.search(r"infra|/ir\b", t)]
-    # Raw and rectified images of one camera are the same choice; the rectified sort last.
+    # Raw and rectified images count as one camera. The rectified ones sort last, and win.
     cameras = list({info_beside(topic): topic for topic in plain}.values())
     stereos = list({info_beside(pair[0]): pair for pair in pairs}.values())
     if len(cameras) == 1 and depths:

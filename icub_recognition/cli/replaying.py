@@ -1,4 +1,4 @@
-"""What `replay` does, apart from its options, so that --help need not wait for these imports."""
+"""The work of `replay`. It is apart from the options, so that --help needs no slow imports."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""Serves the page and its calls on loopback, to that page alone."""
+"""Serves the page on loopback, and answers calls from that page only."""
 
 import json
 import threading
@@ -55,7 +55,7 @@ class _Handler(BaseHTTPRequestHandler):
         return self._send(HTTPStatus.OK, page, f"{kind}; charset=utf-8")
 
     def do_POST(self) -> None:
-        """All that reads or changes anything is a POST, which another site cannot make unseen."""
+        """Every call is a POST, because a browser marks a POST with the site that sent it."""
         length = self.headers.get("Content-Length", "0")
         if not self._is_own_page():
             return self._refuse(HTTPStatus.FORBIDDEN, "Only the console's own page may call this.")

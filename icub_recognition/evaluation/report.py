@@ -22,8 +22,8 @@ _COUNTS = {
     "tracker_misses": "Objects that the tracker missed",
     "wrong_names": "Wrong names",
     "said_unknown": "Labelled objects called unknown",
-    "stranger_frames": "Strangers shown",
-    "strangers_named": "Strangers wrongly named",
+    "stranger_frames": "Untaught objects shown",
+    "strangers_named": "Untaught objects wrongly named",
 }
 
 

@@ -1,4 +1,4 @@
-"""The user's account of what a recording shows when: a CSV of start, end, label and teach."""
+"""The labels file: a CSV of start, end, label and teach, which says what is shown when."""
 
 import csv
 import io
@@ -20,7 +20,7 @@ _TEACH |= dict.fromkeys(("", "0", "false", "no", "n", "test"), False)
 class Span(NamedTuple):
     start: float  # seconds from the first frame
     end: float
-    label: str  # empty for a stranger
+    label: str  # empty for an untaught object
     teach: bool = False
 
     def holds(self, time: float) -> bool:
@@ -52,7 +52,7 @@ def read_spans(path: Path) -> list[Span]:
 
 
 def _table(text: str) -> tuple[list[tuple[int, list[str]]], list[str], str]:
-    """The numbered rows below the header, the columns' names, and the delimiter."""
+    """Returns the numbered rows below the header, the columns' names, and the delimiter."""
     tables = {}
     for delimiter in ",;\t|":
         reader = csv.reader(

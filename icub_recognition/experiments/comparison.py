@@ -1,4 +1,4 @@
-"""Which methods meet which of an experiment's trials."""
+"""Chooses the methods that an experiment compares, and the trials that each one runs."""
 
 from collections.abc import Iterator
 from pathlib import Path

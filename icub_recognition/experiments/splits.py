@@ -16,7 +16,7 @@ Samples = list[Sample]
 
 
 def papers(samples: Samples, categories: Sequence[str]) -> Samples:
-    """The paper's categories where the data has them all, and otherwise all that it has."""
+    """Keeps the paper's categories if the data has them all, and otherwise keeps everything."""
     chosen = [sample for sample in samples if sample.category in categories]
     return chosen if len(grouped(chosen, "category")) == len(categories) else samples
 
@@ -26,13 +26,13 @@ def on_day(samples: Samples, day: int = 0, both_eyes: bool = False) -> Samples:
 
 
 def drawn(samples: Samples, count: int, per: Sequence[str], random: Random) -> Samples:
-    """Up to `count` of each group."""
+    """Draws up to `count` samples from each group."""
     groups = grouped(samples, *per).values()
     return [sample for group in groups for sample in random.sample(group, min(count, len(group)))]
 
 
 def up_to(counts: Sequence[int], samples: Samples, *per: str) -> list[int]:
-    """The counts that the data allows, and then all that it has."""
+    """Caps the counts at the size of the largest group, and drops the duplicates."""
     most = max(map(len, grouped(samples, *per).values()))
     return sorted({min(count, most) for count in counts})
 

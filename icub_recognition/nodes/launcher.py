@@ -38,7 +38,7 @@ class Launcher:
                 process.wait()
 
     def revive(self) -> None:
-        """Starts again any node that has ended, unless it said that it cannot work."""
+        """Restarts each node that has ended. Raises if one cannot run, or keeps crashing."""
         for name, process in self.processes.items():
             if process.poll() == 1:
                 self._crashes[name].append(time.monotonic())

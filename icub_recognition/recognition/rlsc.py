@@ -58,7 +58,7 @@ def solve_dual(
 
 
 def balanced_moments(groups: Sequence[np.ndarray]) -> np.ndarray | float:
-    """The sum of each class's XᵀX / n, so classes can be added to it and taken from it."""
+    """Returns the sum of each class's XᵀX / n, which can be updated one class at a time."""
     if not groups:
         return 0.0
     counts = [len(group) for group in groups]
@@ -70,7 +70,7 @@ def balanced_moments(groups: Sequence[np.ndarray]) -> np.ndarray | float:
 def balanced_rlsc(
     groups: Sequence[np.ndarray], moments: np.ndarray | float, ridge: float
 ) -> np.ndarray:
-    """Classes × (features + 1), for each class's rows. Each class counts alike, however many rows."""
+    """Returns weights for which every class counts equally, however many rows it has."""
     means = np.stack([group.mean(axis=0, dtype=float) for group in groups])
     centre = means.mean(axis=0)
     gram = moments - len(groups) * np.outer(centre, centre) + ridge * np.eye(len(centre))

@@ -17,7 +17,7 @@ class Source(Protocol):
     length: int | None  # frames, where that is known beforehand
 
     def frames(self) -> Iterator[Frame]:
-        """From the start. Frames that cannot be read are left out, and that is logged."""
+        """Yields the frames from the start. One that cannot be read is logged and left out."""
 
 
 def open_source(name: str, settings: CameraSettings | None = None) -> Source:

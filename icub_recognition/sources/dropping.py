@@ -1,4 +1,4 @@
-"""Carrying on past frames that cannot be read."""
+"""Skips the frames that cannot be read."""
 
 import logging
 from collections import Counter
@@ -14,7 +14,7 @@ _log = logging.getLogger(__name__)
 
 
 def readable_frames(entries: Iterable[T], read: Callable[[T], Frame]) -> Iterator[Frame]:
-    """Says each cause once, and raises InputError if there were entries but no frame."""
+    """Logs each cause once. Raises InputError if none of the entries can be read."""
     causes: Counter[str] = Counter()
     any_read = False
     for number, entry in enumerate(entries):

@@ -86,7 +86,7 @@ def _by_stem(folder: Path) -> dict[str, Path]:
 
 
 def _read_index(file: Path) -> Iterator[tuple[int, str, str]]:
-    """The stamp and the names of both pictures. In the file, the right eye comes first."""
+    """Yields each row's stamp and its left and right names. In the file, the right eye comes first."""
     for number, line in enumerate(file.read_text("utf-8-sig", "replace").splitlines(), 1):
         if fields := line.split():
             try:

@@ -36,7 +36,9 @@ class Video:
             capture.release()
 
     def _open(self) -> cv2.VideoCapture:
-        capture = cv2.VideoCapture(str(self._path.absolute()))  # never taken for a URL
+        capture = cv2.VideoCapture(
+            str(self._path.absolute())
+        )  # an absolute path is never read as a URL
         if not capture.isOpened():
             raise InputError(f"{self._path} is neither a bag nor a video that OpenCV can open.")
         return capture

@@ -85,7 +85,7 @@ _GRAMMAR = {
 _ANSWER = re.compile(rf"{_OPENING}{_NAME}{_KIND}{_CLOSING}", re.IGNORECASE)
 _ARTICLE = re.compile(r"(?:an?|the|my|our|your|some|another)\s+(?=\S)", re.IGNORECASE)
 _QUOTED = re.compile(r"[\"'“‘](.+?)[.,]?[\"'”]")
-# "This is" also starts many a remark. These open no name that comes without an article.
+# Many remarks also start with "this is". A name without an article cannot start with these words.
 _NO_NAME = re.compile(
     r"(?:an?|the|not|no|so|very|really|too|just|quite|pretty|all|it|this|that|what|why|how|where|when"
     r"|who|for|from|to|in|on|at|about|like|because|i|you|we|me|mine|yours|going|getting|taking|working"
@@ -110,7 +110,7 @@ def parse(sentence: str) -> Command | None:
 
 
 def parse_name(sentence: str) -> Command | None:
-    """The answer to "what is it called?", which may be the bare name."""
+    """Parses the answer to "what do you call it?", which may be just the name."""
     match = _ANSWER.fullmatch(_tidy(sentence))
     is_short = match and len(match["name"].split()) <= 4
     return _command(Verb.TEACH, match) if match and is_short else None

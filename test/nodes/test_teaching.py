@@ -26,8 +26,8 @@ from support import read_lines
 
 def test_learn_rename_forget_and_restore_by_service(robot):
     takes = robot.client.listen(Take, "teacher/takes")
-    (stranger,) = robot.show("red book")
-    assert (stranger.label, stranger.has_position) == ("", True)
+    (untaught,) = robot.show("red book")
+    assert (untaught.label, untaught.has_position) == ("", True)
     learnt = robot.learn(" Anna's book ", category="book")
     assert learnt.success
     assert (robot.known()["Anna's book"].views, robot.known()["Anna's book"].category) == (
@@ -38,7 +38,7 @@ def test_learn_rename_forget_and_restore_by_service(robot):
     take = robot.wait_for(lambda: takes and takes[0], "the take")
     assert (take.label, take.track_id, take.views) == (
         "Anna's book",
-        stranger.track_id,
+        untaught.track_id,
         learnt.views,
     )
 

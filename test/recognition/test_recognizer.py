@@ -30,12 +30,12 @@ def test_it_names_what_was_taught_and_nothing_else(recognizer):
     assert recognize(recognizer, "blue can").label is None
     teach(recognizer, "blue can", category="packet")
     teach(recognizer, "red book")
-    known, stranger = recognize(recognizer, "blue can"), recognize(recognizer, "toy block")
+    known, untaught = recognize(recognizer, "blue can"), recognize(recognizer, "toy block")
     assert (known.label, known.category) == ("blue can", "packet")
     assert [candidate.label for candidate in known.candidates] == ["blue can", "red book"]
-    assert stranger.label is None
-    assert len(stranger.candidates) == 2
-    assert 0 <= stranger.confidence < 0.5 < known.confidence <= 1
+    assert untaught.label is None
+    assert len(untaught.candidates) == 2
+    assert 0 <= untaught.confidence < 0.5 < known.confidence <= 1
 
 
 def test_a_new_object_of_a_known_kind_gets_the_category(recognizer):
@@ -214,11 +214,11 @@ def test_one_real_object_is_told_from_other_kinds(real_data):
         known = answers(
             recognizer, data.eth(lambda view: view.name == "cup1" and not view.is_level)
         )
-        strangers = answers(
+        untaught = answers(
             recognizer, data.eth(lambda v: v.category != "cup" and "-068-000" in v.path.name)
         )
     assert np.mean([answer.label == "cup1" for _, answer in known]) >= 0.9
-    assert np.mean([answer.label is None for _, answer in strangers]) >= 0.95
+    assert np.mean([answer.label is None for _, answer in untaught]) >= 0.95
 
 
 def test_with_masks_it_learns_the_object_and_not_the_background(real_data, recognizer):

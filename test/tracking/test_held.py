@@ -111,12 +111,12 @@ def test_calibrated_stereo_is_right_to_five_percent_of_the_distance():
 
 
 @pytest.mark.parametrize(
-    ("head", "distance", "bar"), [(Head(has_depth=True), 1.0, 0.01), (Head(), 0.6, 0.03)]
+    ("head", "distance", "tolerance"), [(Head(has_depth=True), 1.0, 0.01), (Head(), 0.6, 0.03)]
 )
-def test_every_object_is_within_the_bar_in_three_plain_poses(head, distance, bar):
+def test_every_object_is_within_tolerance_in_three_plain_poses(head, distance, tolerance):
     for name, angle in product(OBJECT_NAMES, (0.5, 2.2, 3.9)):
         faces = holding(name, turn(0.4, angle, angle / 9), np.array([0.12, 0.03, distance]))
-        assert max(scene_errors(head, faces)[:3]) < bar
+        assert max(scene_errors(head, faces)[:3]) < tolerance
 
 
 def test_stereo_gives_no_size_in_depth():

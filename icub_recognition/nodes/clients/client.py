@@ -1,4 +1,4 @@
-"""A node for commands, tests and benchmarks that talk to the running system and block."""
+"""A blocking client of the running nodes, for commands, tests and benchmarks."""
 
 import os
 import random
@@ -69,7 +69,7 @@ class Client:
         return result
 
     def listen(self, kind: type, topic: str, keep: int | None = None) -> deque:
-        """The messages that arrive from now on."""
+        """Returns a queue that fills with the messages that arrive from now on."""
         received: deque = deque(maxlen=keep)
         self.node.create_subscription(kind, topic, lambda message: received.append(message), 50)
         return received
@@ -91,7 +91,7 @@ class Client:
         return self.wait_for(future.result, f"an answer from {name}", timeout)
 
     def publish_frame(self, frame: Frame, stamp: int | None = None) -> None:
-        """As a camera would, on the default topics; depth goes on depth/image_raw."""
+        """Publishes as a camera would, on the default topics and depth/image_raw."""
         header = messages.to_header(frame.stamp if stamp is None else stamp, frame.frame_id)
         for side, image, lens in (
             ("left", frame.image, frame.calibration),

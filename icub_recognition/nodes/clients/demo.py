@@ -1,4 +1,4 @@
-"""A simulated teacher teaches the real nodes three objects, and tests them and a stranger."""
+"""A simulated teacher teaches the real nodes three objects, and tests them and an untaught one."""
 
 import time
 from collections import Counter
@@ -22,7 +22,7 @@ from icub_recognition.simulation.simulator import RATE, Head, showing
 from icub_recognition.sources.video import VideoWriter
 from icub_recognition.srv import LearnObject
 
-TAUGHT, STRANGER = OBJECT_NAMES[:3], OBJECT_NAMES[3]
+TAUGHT, UNTAUGHT = OBJECT_NAMES[:3], OBJECT_NAMES[3]
 _TAKE, _TEST, _PAUSE = 5.0, 3.0, 1.0  # seconds
 
 
@@ -42,7 +42,7 @@ def run_demo(video_file: Path, values: dict[str, object]) -> float:
         teacher = _Teacher(client, video)
         for name in TAUGHT:
             teacher.teach(name)
-        scores = [teacher.test(name) for name in (*TAUGHT, STRANGER)]
+        scores = [teacher.test(name) for name in (*TAUGHT, UNTAUGHT)]
     right, total = map(sum, zip(*scores, strict=True))
     print(
         f"Score: {right} of {total} frames right ({right / max(total, 1):.0%}). Video: {video_file}"

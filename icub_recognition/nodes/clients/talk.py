@@ -27,7 +27,7 @@ def talk(namespace: str, sentences: list[str]) -> None:
         voice = client.publisher(String, "teacher/utterance")
 
         def is_heard() -> bool:
-            """The console listens too, and may be discovered first."""
+            """Whether acquisition listens. The console subscribes too, and may be discovered first."""
             listeners = client.node.get_subscriptions_info_by_topic(voice.topic_name)
             return (
                 any(one.node_name == "acquisition" for one in listeners)
@@ -36,7 +36,7 @@ def talk(namespace: str, sentences: list[str]) -> None:
             )
 
         client.wait_for(is_heard, "the acquisition node (try `icub-recognition doctor`)", 10)
-        time.sleep(0.3)  # discovery is mutual, and only our half can be seen
+        time.sleep(0.3)  # the other side must discover us too, which we cannot observe
         is_interactive = not sentences and sys.stdin.isatty()
         if is_interactive:
             print('Try "this is a mug", "what is this?" or "what do you know?". Ctrl-D ends.')

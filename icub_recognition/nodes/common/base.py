@@ -43,7 +43,7 @@ class BaseNode(Node):
     def __init__(self, name: str) -> None:
         # Undeclared names must reach our own check, which refuses them with a suggestion.
         super().__init__(name, allow_undeclared_parameters=True)
-        # For callbacks that await: the same service can then be called again meanwhile.
+        # For callbacks that await, so that the same service can be called again meanwhile.
         self.concurrent = ReentrantCallbackGroup()
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)  # ticks when a bag is paused too
         self.is_stopping = False
@@ -58,7 +58,7 @@ class BaseNode(Node):
         return settings.select(group, self._values)
 
     def reconfigure(self) -> None:
-        """Takes up changed settings, or raises an Error to refuse them."""
+        """Applies changed settings, or raises an Error to refuse them."""
 
     def status(self) -> Status:
         return OK, "Running.", {}
@@ -154,7 +154,7 @@ class BaseNode(Node):
 
 
 class OnDemand:
-    """A subscription that exists only while it is wanted, so that its publisher can rest."""
+    """A subscription that exists only while it is wanted, so that its publisher saves the work."""
 
     def __init__(
         self,
@@ -193,14 +193,14 @@ def _descriptor(setting: settings.Setting) -> ParameterDescriptor:
 
 
 class _RosLog(logging.Handler):
-    """Passes on what the core logs."""
+    """Forwards Python's log records to the ROS log."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
         self._logger = rclpy.logging.get_logger(name)
 
     def emit(self, record: logging.LogRecord) -> None:
-        # rclpy ties a severity to each line that logs.
+        # rclpy allows only one severity for each line of code that logs.
         if record.levelno >= logging.WARNING:
             self._logger.warning(self.format(record))
         else:

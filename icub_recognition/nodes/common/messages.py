@@ -1,4 +1,4 @@
-"""Between the core's types and ROS messages."""
+"""Converts between this package's types and ROS messages."""
 
 import array
 from collections.abc import Callable
@@ -81,7 +81,7 @@ def to_tracked(tracked: TrackedObject, header: Header) -> msg.TrackedObject:
 def read_objects(
     message: msg.TrackedObjects, warn: Callable[[str], None]
 ) -> list[TrackedObject] | None:
-    """None if the message cannot be used: any detector may be its sender."""
+    """Returns None if the message cannot be used. Any other detector may have sent it."""
     try:
         return list(map(_from_tracked, message.objects))
     except InputError as error:

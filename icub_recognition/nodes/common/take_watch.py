@@ -1,4 +1,4 @@
-"""The running take, as a client sees it. Silence means that acquisition is not there."""
+"""Follows `teacher/progress` for a client. Silence means that the acquisition node has died."""
 
 import math
 import time
@@ -26,7 +26,7 @@ class TakeWatch:
         return self._latest[0].running and not self.running
 
     def require_alive(self, since: float) -> None:
-        """For a caller that has been waiting for a take `since` that monotonic time."""
+        """Raises if there has been no progress for too long, counted from `since` at the earliest."""
         if time.monotonic() - max(since, self._latest[1]) >= _SILENCE:
             raise OutcomeUnknownError(
                 "The acquisition node does not answer, so it is not known whether the take was "

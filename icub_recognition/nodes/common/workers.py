@@ -1,4 +1,4 @@
-"""Work on the newest frame, off the executor's thread, so that no callback blocks."""
+"""Threads for slow work, so that no callback blocks the executor."""
 
 import os
 import threading
@@ -14,7 +14,7 @@ _THREAD_NAME = "node worker"
 
 
 def start_thread(work: Callable[[], None]) -> threading.Thread:
-    """If the work fails, the process ends and is started again, rather than going silent."""
+    """If the work raises, the process exits so that the launcher restarts it."""
 
     def run() -> None:
         try:
@@ -34,7 +34,7 @@ def has_running_threads() -> bool:
 
 
 class Rate:
-    """Events in the last three seconds."""
+    """Measures the rate of events over the last three seconds."""
 
     SPAN = 3.0
 
@@ -53,6 +53,8 @@ class Rate:
 
 
 class NewestOnly(Generic[T]):
+    """Works on the newest entry in its own thread, and skips those that it has no time for."""
+
     def __init__(self, work: Callable[[T], None], backlog: int = 1) -> None:
         self.done, self.skipped = Rate(), 0
         self._work = work

@@ -1,4 +1,4 @@
-"""The console node: the web page's view of the other nodes. It is only their client."""
+"""The console node: answers the web page's calls from the other nodes' topics and services."""
 
 import base64
 import threading

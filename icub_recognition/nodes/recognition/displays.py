@@ -1,4 +1,4 @@
-"""The answers in the forms that other tools take. Each is made only while it is subscribed to."""
+"""Publishes the answers as markers, detections, TF and an image, while each has subscribers."""
 
 import re
 import threading
@@ -57,7 +57,7 @@ class Displays:
 
 
 class _DebugImage:
-    """A frame's picture comes from the tracker, before its answers or after them."""
+    """Joins a frame's picture with its answers. Either may arrive first."""
 
     def __init__(self, node: BaseNode) -> None:
         self._publisher = node.create_publisher(Image, "debug_image", 2)

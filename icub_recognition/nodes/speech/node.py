@@ -1,4 +1,4 @@
-"""The speech node: from a microphone or a sound file to teacher/heard. It is only a client."""
+"""The speech node: from a microphone or a sound file to teacher/heard."""
 
 import time
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The tracker's subscriptions: matched to whatever the camera publishes, and never silent."""
+"""Subscribes to the camera with whatever transport and QoS it offers, and explains silence."""
 
 import time
 from collections.abc import Callable
@@ -60,7 +60,7 @@ class CameraInput:
         return {f"{topic} (Hz)": rate.hertz for topic, rate in pairs}
 
     def problem(self) -> str:
-        """Why no frames are coming, and what to do about it; empty if they are."""
+        """Says why no frames are coming and what to do about it. Is empty while they come."""
         if self._pairs.hertz or time.monotonic() - self._began < _GRACE:
             return ""
         topics = self._stream.topics.images
@@ -122,7 +122,7 @@ class CameraInput:
             self._subscribe(f"info {side}", CameraInfo, self._infos[side], on_info)
 
     def _subscribe(self, role: str, kind: type, topic: str, callback: Callable) -> None:
-        """Asks for the most that every publisher offers."""
+        """Subscribes with the strongest QoS that all publishers offer."""
         offers = [one.qos_profile for one in self._node.get_publishers_info_by_topic(topic)]
         reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
         latched = {offer.durability for offer in offers} == {DurabilityPolicy.TRANSIENT_LOCAL}

@@ -1,4 +1,4 @@
-"""Lining the eyes up frame by frame, since no fixed calibration holds for eyes that move."""
+"""Aligns the rows of the two eyes in each frame, since no fixed calibration holds for eyes that move."""
 
 from dataclasses import dataclass
 
@@ -12,8 +12,8 @@ _MIN_MATCHES = 12
 class Alignment:
     points: np.ndarray  # corners of the left image that were found in the right one
     disparities: np.ndarray  # left x minus right x
-    drift: np.ndarray  # right y minus left y, as coefficients of `_terms`
-    misalignment: float  # the typical size of that, in pixels
+    drift: np.ndarray  # right y minus left y, as a + bu + cv + duv over the image
+    misalignment: float  # the median size of that drift, in pixels
 
     def row_offset(self, x: np.ndarray, y: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         u, v = x / shape[1] - 0.5, y / shape[0] - 0.5
@@ -22,7 +22,7 @@ class Alignment:
 
 
 def align(left: np.ndarray, right: np.ndarray) -> Alignment | None:
-    """From two grey images of one size. None if they share too little, as when one is blank."""
+    """Takes two grey images of one size. Returns None if too few of their corners match."""
     matches = _match_corners(left, right)
     if matches is None:
         return None
@@ -30,7 +30,7 @@ def align(left: np.ndarray, right: np.ndarray) -> Alignment | None:
     rows = found[:, 1] - points[:, 1]
     u, v = found[:, 0] / left.shape[1] - 0.5, points[:, 1] / left.shape[0] - 0.5
     terms = np.c_[np.ones_like(u), u, v, u * v]
-    # A weak pull toward a plain shift keeps the fit tame when the corners are bunched.
+    # A weak prior toward a plain shift keeps the fit stable when the corners are close together.
     prior = np.diag([0, 0.005, 0.005, 0.01])
     agrees = np.abs(rows - np.median(rows)) < 5
     for tolerance in (2.0, 1.0, 0.7):
@@ -46,7 +46,7 @@ def align(left: np.ndarray, right: np.ndarray) -> Alignment | None:
 
 
 def _match_corners(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """Descriptors find each corner's partner at half the size; optical flow then pins it down."""
+    """Matches corners by their descriptors at half size, and refines them by optical flow."""
     (corners, codes), (other_corners, other_codes) = _describe(left), _describe(right)
     if min(len(corners), len(other_corners)) < _MIN_MATCHES:
         return None
@@ -64,7 +64,7 @@ def _match_corners(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.
 
 def _describe(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     half = cv2.pyrDown(image)
-    # Spaced out, or a boldly printed object would take them all from the room behind it.
+    # The corners are spaced out. Otherwise a boldly printed object would get them all.
     keypoints = cv2.GFTTDetector.create(200, 0.003, 4).detect(half)
     keypoints, codes = cv2.ORB.create(edgeThreshold=6, patchSize=17).compute(half, keypoints)
     return 2 * np.array([keypoint.pt for keypoint in keypoints], np.float32), codes

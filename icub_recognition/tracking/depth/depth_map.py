@@ -1,4 +1,4 @@
-"""Distances over the left or colour image, in the form that every scene works on."""
+"""Distances over the left or colour image, in the form that the segmenters use."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,21 +16,21 @@ from icub_recognition.camera.calibration import (
 from icub_recognition.camera.frame import Frame
 from icub_recognition.views import Box
 
-FINE_WIDTH = 320  # objects are found at half of this width, and cut out at this one
+FINE_WIDTH = 320  # objects are found at half of this width (coarse), and cut out at this one (fine)
 
 
 @dataclass(frozen=True, eq=False)
 class DepthMap:
-    """Metres along the optical axis, 0 where unknown; only estimates beyond `metric_up_to`."""
+    """Depth is float32 metres along the optical axis, with 0 where it is unknown."""
 
-    coarse: np.ndarray
-    # At twice the resolution, right within a box of that resolution and beyond a distance.
-    sharpened: Callable[[Box, float], np.ndarray]
+    coarse: np.ndarray  # (height / 2, width / 2) of the fine resolution
+    # Returns (height, width) fine depth. It is valid inside the given box, beyond the given distance.
+    fine: Callable[[Box, float], np.ndarray]
     calibration: Calibration  # at the fine resolution
-    metric_up_to: float
-    # How far a distance moves the object's pixel in the right eye, if there is one.
+    metric_up_to: float  # larger distances are only estimates, and are never published
+    # Takes a pixel of the left eye and its distance, and returns that point's pixel in the right eye.
     in_right_eye: Callable[[np.ndarray, float], np.ndarray] | None = None
-    is_exact: bool = True  # False where the matcher blurs the outlines
+    is_exact: bool = True  # False for stereo, which blurs the outlines
     notes: tuple[str, ...] = ()
 
     @property
@@ -54,7 +54,7 @@ def from_depth_image(frame: Frame, depth: np.ndarray) -> DepthMap:
     notes = () if frame.calibration else ("There is no camera_info, so there are no positions.",)
     return DepthMap(
         coarse=np.ascontiguousarray(fine[::2, ::2]),
-        sharpened=lambda *_: fine,
+        fine=lambda *_: fine,
         calibration=calibration_of(frame).resized(size),
         metric_up_to=np.inf if frame.calibration else 0,
         notes=notes,

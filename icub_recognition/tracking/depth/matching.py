@@ -1,4 +1,4 @@
-"""Dense disparity: the whole view coarsely, which is cheap, and only the object finely."""
+"""Dense disparity. The whole image is matched coarsely, and only the object finely."""
 
 import math
 
@@ -40,7 +40,7 @@ class AlignedPair:
         return 2 * disparity[:, :: self._sign]
 
     def fine(self, window: Box, most: float) -> np.ndarray:
-        """Unknown outside `window`."""
+        """Returns disparities up to `most`, and unknown outside `window`."""
         disparity = np.full(self._left.shape, -1, np.float32)
         if self._sign < 0:
             window = window._replace(x=self._left.shape[1] - window.x - window.width)
@@ -54,7 +54,7 @@ def _match(
     left: np.ndarray, right: np.ndarray, window: Box, reach: float, speckle: int
 ) -> np.ndarray:
     count = 16 * max(math.ceil(reach / 16), 1)
-    # SGBM is blind in a strip at its left edge, so it gets that much more than the window.
+    # SGBM gives no result in a strip at its left edge, so the window is widened by that strip.
     rows, columns = window.slices[0], np.arange(window.x - count, window.x + window.width)
     left, right = (eye[rows].take(columns, axis=1, mode="clip") for eye in (left, right))
     matcher = cv2.StereoSGBM.create(

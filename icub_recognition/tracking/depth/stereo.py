@@ -58,7 +58,7 @@ class Stereo:
             z = (gain / np.maximum(disparity + bias, gain / np.float32(50))) * (disparity >= 0)
             return _unrectify(z, rig[0].resized(size_of(z))) if rig else z
 
-        def sharpened(box: Box, near: float) -> np.ndarray:
+        def fine(box: Box, near: float) -> np.ndarray:
             window = _rectified_box(box, rig[0]) if rig else box
             return metres(pair.fine(window, float(gain / near - bias)))
 
@@ -72,9 +72,7 @@ class Stereo:
 
         metric_up_to = scale.gain / _LEAST_METRIC_DISPARITY if scale.is_metric else 0
         notes = tuple(_notes(scale, rig))
-        return DepthMap(
-            metres(pair.coarse()), sharpened, lens, metric_up_to, in_right_eye, False, notes
-        )
+        return DepthMap(metres(pair.coarse()), fine, lens, metric_up_to, in_right_eye, False, notes)
 
     def _typical_scale(self, alignment: Alignment, lens: Calibration) -> _Scale:
         sign, gain = self._guess_sign(alignment, lens.size), lens.k[0] * _TYPICAL_BASELINE
@@ -82,9 +80,10 @@ class Stereo:
         return _Scale(gain, farthest - sign * gain / _TYPICAL_BACKGROUND, farthest, sign, False)
 
     def _guess_sign(self, alignment: Alignment, size: Size) -> int:
-        """Swapped eyes make every disparity negative, and most so for what is shown in the middle.
+        """Returns -1 if the eyes seem to be swapped, by a vote over the last frames.
 
-        Verging eyes also make disparities negative, but least so in the middle.
+        Swapped eyes make all disparities negative, and most negative for a near object in the
+        middle. Verging eyes also make them negative, but least negative in the middle.
         """
         central = (np.abs(alignment.points / size - 0.5) < 0.25).all(axis=1)
         if central.any() and not central.all():
@@ -102,7 +101,7 @@ def _rig(frame: Frame, size: Size) -> Rig | None:
 
 
 def _calibrated_scale(alignment: Alignment, rig: Rig) -> _Scale | None:
-    """None if the images contradict the calibration."""
+    """Returns None if the images contradict the calibration."""
     left, right = rig
     at_infinity = left.p[2] - right.p[2]
     low, high = np.percentile(alignment.disparities - at_infinity, [10, 90])
@@ -117,9 +116,9 @@ def _notes(scale: _Scale, rig: Rig | None) -> Iterator[str]:
         cause = "The calibration does not fit the images" if rig else "The eyes have no baseline"
         yield f"{cause}, so there are no positions."
     if scale.sign < 0:
-        yield "The eyes are swapped; that is made up for."
+        yield "The eyes are swapped, which is corrected."
     elif rig and scale.is_metric and rig[1].offset < rig[0].offset:
-        yield "The calibration's baseline has the wrong sign; that is made up for."
+        yield "The calibration's baseline has the wrong sign, which is corrected."
 
 
 def _grey(image: np.ndarray) -> np.ndarray:
@@ -147,7 +146,7 @@ def _raw_pixel(rectified: np.ndarray, lens: Calibration) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def _unrectifying_maps(lens: Calibration) -> tuple[np.ndarray, np.ndarray]:
-    """Where each raw pixel lies in the rectified image, and how its depth differs there."""
+    """Returns each raw pixel's place in the rectified image, and the factor between their depths."""
     turned = (ray_grid(lens) @ (lens.projection[:, :3] @ lens.rotation).T).astype(np.float32)
     return turned[..., :2] / turned[..., 2:], 1 / turned[..., 2]
 

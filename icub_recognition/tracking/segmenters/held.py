@@ -134,7 +134,7 @@ def _could_be_held(mask: np.ndarray, metres_per_pixel: float) -> bool:
 def _cut_out(slab: _Slab, depth: DepthMap, image: np.ndarray) -> Segment:
     rough = cv2.resize(slab.mask, depth.calibration.size, interpolation=cv2.INTER_NEAREST)
     window, near = Box(*cv2.boundingRect(rough)).grown(12).inside(rough), 0.85 * slab.front
-    z = depth.sharpened(window, near)
+    z = depth.fine(window, near)
     mask = np.zeros_like(rough)
     around = rough[window.slices], z[window.slices], near, slab.back
     mask[window.slices] = (

@@ -13,7 +13,7 @@ def disc(radius: int) -> np.ndarray:
 
 
 def largest_part(mask: np.ndarray) -> np.ndarray:
-    """With its holes filled; empty for an empty mask."""
+    """Returns the largest connected part with its holes filled, or an empty mask."""
     outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     part = np.zeros_like(mask)
     if outlines:
@@ -22,13 +22,13 @@ def largest_part(mask: np.ndarray) -> np.ndarray:
 
 
 def part_under(mask: np.ndarray, seed: np.ndarray) -> np.ndarray:
-    """The connected part of `mask` that covers most of `seed`."""
+    """Returns the connected part of `mask` that covers most of `seed`."""
     _, parts = cv2.connectedComponents(mask, connectivity=4)
     votes = np.bincount(parts[(seed & mask) > 0], minlength=1)
     return cv2.compare(parts, int(votes.argmax()) or -1, cv2.CMP_EQ)
 
 
 def depth_steps(z: np.ndarray, within: np.ndarray, noise: float = 0) -> np.ndarray:
-    """The far side of each jump in depth between neighbouring pixels of `within`."""
+    """Marks the far side of each jump in depth between neighbouring pixels of `within`."""
     nearest = cv2.erode(np.where(within, z, np.float32(1e3)), disc(1))
     return cv2.compare(z - nearest, 0.02 * z + noise, cv2.CMP_GT)

@@ -10,22 +10,22 @@ _BINS = 512
 
 
 def follow_depth(rough: np.ndarray, z: np.ndarray, near: float, back: float) -> np.ndarray:
-    """For a depth camera: the one unbroken surface, which leaves out a hand behind the object."""
+    """For a depth camera. Keeps one unbroken surface, which leaves out a hand behind the object."""
     within = cv2.inRange(z, near, back + SIDE_DEPTH)
     surface = part_under(within & ~depth_steps(z, within, noise=0.02), rough)
     if cv2.countNonZero(surface & rough) < 0.7 * cv2.countNonZero(rough):
         surface = within  # the object itself is broken up, like a hollow or a see-through one
     front = surface & cv2.inRange(z, near, back) & cv2.dilate(rough, disc(2))
-    # Sides that slope away end close by; an arm leads on.
+    # The object's sloping sides end close to it, while an arm continues.
     count, parts = cv2.connectedComponents(surface & ~front, connectivity=4)
-    leads_on = np.bincount(parts[cv2.dilate(rough, disc(10)) == 0], minlength=count) > 0
-    return front | (surface * ~leads_on[parts]) | (rough & cv2.compare(z, 0, cv2.CMP_EQ))
+    continues = np.bincount(parts[cv2.dilate(rough, disc(10)) == 0], minlength=count) > 0
+    return front | (surface * ~continues[parts]) | (rough & cv2.compare(z, 0, cv2.CMP_EQ))
 
 
 def snap_to_colours(
     image: np.ndarray, rough: np.ndarray, z: np.ndarray, near: float, back: float
 ) -> np.ndarray:
-    """For stereo, which smears an object over its surroundings: its colours say where it ends."""
+    """For stereo, whose depth spills over the outline. The object's colours say where it ends."""
     levels = image >> 5
     bins = (levels[..., 0].astype(np.intp) << 6) | (levels[..., 1] << 3) | levels[..., 2]
 

@@ -28,7 +28,7 @@ class Support:
         return points @ self.pose[2, :3] + self.pose[2, 3]
 
     def above(self, points: np.ndarray) -> np.ndarray:
-        """The mask of the points that are over the surface and clear of its noise."""
+        """Returns the mask of the points that are over the surface, by more than its noise."""
         local = cv2.transform(points, self.pose)
         over = cv2.remap(self.extent, local[..., :2].copy(), None, cv2.INTER_NEAREST)
         lowest = 0.007 * self.distance + 3 * self.noise
@@ -37,7 +37,7 @@ class Support:
 
 
 def find_support(points: np.ndarray, thickness: float) -> Support | None:
-    """The highest broad plane that faces up: the table, and not the floor or a wall.
+    """Returns the highest broad plane that faces up, which is the table and not the floor.
 
     `thickness` is the depth's noise, as a share of the distance.
     """
@@ -55,7 +55,7 @@ def find_support(points: np.ndarray, thickness: float) -> Support | None:
             break
         sample = sample[~_is_on(plane, sample, 2 * thickness)]
         planes.append((plane, on_it.sum()))
-    # Up, for a camera that looks anywhere from ahead to straight down. A wall has no part of it.
+    # A level plane's normal points up in the image or, if the camera looks down, at the camera.
     level = [(plane, size) for plane, size in planes if plane[1] < -0.3] or [
         (plane, size) for plane, size in planes if plane[2] < -0.9
     ]
@@ -73,7 +73,7 @@ def _is_on(plane: np.ndarray, points: np.ndarray, thickness: float) -> np.ndarra
 def _dominant_plane(
     points: np.ndarray, thickness: float, random: np.random.Generator
 ) -> np.ndarray | None:
-    """By RANSAC, as (normal toward the camera, the camera's height)."""
+    """Fits a plane by RANSAC. Returns its normal toward the camera, then the camera's height."""
     a, b, c = points[random.integers(len(points), size=(3, _HYPOTHESES))]
     normals = np.cross(b - a, c - a)
     lengths = np.linalg.norm(normals, axis=1)
@@ -105,7 +105,7 @@ def _outline(plane: np.ndarray, points: np.ndarray, thickness: float) -> Support
     hull = cv2.convexHull(np.round(cells - corner).astype(np.int32))
     extent = np.zeros(hull.max(axis=(0, 1))[::-1] + 1, np.uint8)
     cv2.fillConvexPoly(extent, hull, 255)
-    # Shrunk, so that a wall at the table's edge is not on the table.
+    # It is shrunk, so that a wall at the table's edge is not on the table.
     extent = cv2.erode(extent, disc(2), borderValue=0)
     noise = float(np.std(members @ plane[:3]))
     return Support(np.vstack([np.c_[axes, -corner], plane]), extent, noise, distance)

@@ -10,8 +10,8 @@ from icub_recognition.tracking.segmenters.planes import Support
 from icub_recognition.views import colour_histogram
 
 _CREASE = 0.55  # the squared length of the sum of the two unit slopes: a fold of some 45°
-_LEVEL = 0.015  # tops of one height, as a share of the distance
-_KNOB = 0.08  # a face that spans less is a piece of its neighbour; a share of the distance
+_LEVEL = 0.015  # two tops within this have one height; a share of the distance
+_SMALL_PART = 0.08  # a smaller face belongs to its neighbour; a share of the distance
 _MIN_FACE = 25  # pixels
 _MAX_FACES = 40
 
@@ -40,7 +40,7 @@ class _Face:
 def split_objects(
     standing: np.ndarray, points: np.ndarray, colours: np.ndarray, support: Support
 ) -> list[np.ndarray]:
-    """One mask per object. Where two meet, there is a step in depth or a concave crease."""
+    """Returns one mask for each object. Where two meet, there is a step in depth or a concave crease."""
     seams = depth_steps(points[..., 2], standing, support.noise) | _creases(points, standing)
     _, numbers, stats, _ = cv2.connectedComponentsWithStats(standing & ~seams, connectivity=4)
     areas = stats[:, cv2.CC_STAT_AREA]
@@ -68,8 +68,8 @@ def _are_one(one: _Face, other: _Face, faces: list[_Face], distance: float) -> b
         behind = max(one, other, key=lambda face: face.centre[2])
         if is_level and apart < behind.span and behind.is_hollow():
             return True  # a vessel's inside and its outside
-        return bool(max(min(one.span, other.span), float(apart)) < _KNOB * behind.centre[2])
-    # The two ends of something that a taller object hides the middle of.
+        return bool(max(min(one.span, other.span), float(apart)) < _SMALL_PART * behind.centre[2])
+    # They may be the two ends of one object, whose middle a taller object hides.
     return (
         is_level
         and one.colours @ other.colours > 0.3

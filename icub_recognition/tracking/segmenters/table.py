@@ -42,7 +42,7 @@ def _find_on_table(image: np.ndarray, depth: DepthMap, allowed: np.ndarray) -> l
     region = cv2.dilate(above, disc(2)) & allowed
     region = cv2.resize(region, depth.calibration.size, interpolation=cv2.INTER_NEAREST)
     window = Box(*cv2.boundingRect(region)).grown(4).inside(region)
-    z = depth.sharpened(window, 0.9 * float(depth.coarse[above > 0].min()))
+    z = depth.fine(window, 0.9 * float(depth.coarse[above > 0].min()))
     points = depth.rays[window.slices] * z[window.slices][..., None]
     standing = support.above(points) & region[window.slices]
     standing = cv2.morphologyEx(standing, cv2.MORPH_OPEN, disc(1))
