@@ -73,9 +73,7 @@ def middlebury_errors(scene: str) -> np.ndarray:
     lenses = [Calibration.of((450, 375), k, p=np.c_[k, [-24 * side, 0, 0]]) for side in (0, 1)]
     image = resize(left, fine_size(left))
     depth = Stereo().estimate(Frame(0, left, right, None, *lenses), image, 0.15)
-    z = cv2.resize(
-        depth.sharpened(Box.around(image), 0.3), (450, 375), interpolation=cv2.INTER_NEAREST
-    )
+    z = cv2.resize(depth.fine(Box.around(image), 0.3), (450, 375), interpolation=cv2.INTER_NEAREST)
     disparity = (
         read_picture(data.DATA / "middlebury" / scene / "groundtruth.png", cv2.IMREAD_GRAYSCALE) / 4
     )

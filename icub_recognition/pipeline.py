@@ -3,12 +3,15 @@
     frame ── Detector ──▶ objects ── Tracks ──▶ tracks ── Namer ──▶ names
              └──────── the tracker node ──────┘           └ the recognition node ┘
 
-`replay` runs a `Pipeline`. Live, the two nodes run its two halves, joined by `tracked_objects`.
+`replay` runs a whole `Pipeline`. On a robot, the tracker node publishes its `Tracker`'s objects on
+`tracked_objects`, and the recognition node gives them to a `Namer`.
 
 To extend it:
 - A new way to find objects is a segmenter, in `tracking/segmenters/`.
-- A new network goes in `networks/`. To name objects with it, add one to `recognition/embedders/`.
-- A new service on the memory is a method in `nodes/recognition/services.py`.
+- A new network goes in `networks/`. To name objects with it, write an embedder for it, in
+  `recognition/embedders/`.
+- A new service needs a file in `srv/` and a rebuild. It is served from its node's folder; those
+  on the memory are in `nodes/recognition/services.py`.
 """
 
 from dataclasses import dataclass, replace

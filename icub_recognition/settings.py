@@ -61,16 +61,20 @@ def setting(default: T, meaning: str, **constraints: Any) -> T:
 
 @dataclass(frozen=True)
 class CameraSettings:
-    left_topic: str = setting("left/image_raw", "The left eye, or the only colour image.")
-    right_topic: str = setting("right/image_raw", "The right eye; `none` for one plain camera.")
+    left_topic: str = setting("left/image_raw", "The topic of the left or colour image.")
+    right_topic: str = setting(
+        "right/image_raw", "The topic of the right image; `none` for one plain camera."
+    )
     depth_topic: str = setting("", "Depth aligned to the colour image; replaces the right eye.")
-    left_info_topic: str = setting("", "Its camera_info, if that is not beside the image topic.")
-    right_info_topic: str = setting("", "The same for the right eye, or for the depth image.")
+    left_info_topic: str = setting(
+        "", "The left image's camera_info, if not beside the image topic."
+    )
+    right_info_topic: str = setting("", "The same for the right image, or for the depth image.")
     calibration: str = setting(
         "", "A calibration file, or `LEFT,RIGHT` files, to use in place of camera_info."
     )
     fixed_eyes: bool = setting(
-        False, "The iCub's eyes are held as they were calibrated, so icubEyes.ini gives metres."
+        False, "The iCub's eyes stay in their calibration pose, so icubEyes.ini gives positions."
     )
     depth_scale: float = setting(
         0.001, "Metres per unit of 16-bit depth.", limits=(1e-6, 1), live=True
@@ -88,7 +92,7 @@ class TrackerSettings:
     )
     min_range: float = setting(0.15, "Ignore what is nearer (m).", limits=(0, 20), live=True)
     max_range: float = setting(
-        0.0, "Ignore what is farther (m); 0 is 1.5 in `held` and 6 in `table`.",
+        0.0, "Ignore what is farther (m); 0 means 1.5 m for `held` and 6 m for `table`.",
         limits=(0, 20), live=True,
     )  # fmt: skip
     ignore_mask: str = setting(
@@ -105,12 +109,12 @@ class TrackerSettings:
 @dataclass(frozen=True)
 class AcquisitionSettings:
     take_duration: float = setting(
-        10.0, "The longest that a take lasts (s) when no duration is asked for.",
+        10.0, "The most seconds that a take lasts when no duration is asked for.",
         limits=(0.5, 300), live=True,
     )  # fmt: skip
     recordings: str = setting("", "Also save each take's whole frames below this folder.")
     routine_duration: float = setting(
-        20.0, "Each step (s) of the guided recording; the last is twice as long.",
+        20.0, "Seconds for each step of the guided recording; the last is twice as long.",
         limits=(0.5, 150), live=True,
     )  # fmt: skip
 
@@ -126,7 +130,7 @@ class RecognitionSettings:
         "auto", "Where the networks run; `auto` is the CPU.", choices=("auto", "cpu", "cuda")
     )
     window: float = setting(
-        1.0, "How long (s) answers are averaged over a track.", limits=(0, 10), live=True
+        1.0, "The seconds over which a track's answers are averaged.", limits=(0, 10), live=True
     )
     publish_tf: bool = setting(False, "Broadcast each named object on /tf.", live=True)
 

@@ -7,4 +7,4 @@ sensor_msgs/RegionOfInterest box  # in the first frame
 builtin_interfaces/Time start     # stamps of the first and the last frame
 builtin_interfaces/Time end
 uint32 views
-bool taken_back  # it was undone or deleted
+bool taken_back  # it was undone or deleted, or its views now belong to several objects

@@ -1,4 +1,4 @@
-uint64 track_id                   # never 0, never used twice
+uint64 track_id                   # never used twice; another detector may send 0 if it does not track
 sensor_msgs/RegionOfInterest roi  # tight, in the pixels of the left or colour image as published
 bool has_position
 geometry_msgs/Point position      # centroid of the visible points; metres, optical frame

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from icub_recognition.camera.frame import SECOND, from_time
 
 
-class Shot(NamedTuple):
+class StampedImage(NamedTuple):
     """An image message that is not decoded yet."""
 
     message: Any
@@ -16,14 +16,14 @@ class Shot(NamedTuple):
     is_stamped: bool
 
     @classmethod
-    def of(cls, message: Any, arrival: int) -> "Shot":
+    def of(cls, message: Any, arrival: int) -> "StampedImage":
         stamp = from_time(message.header.stamp)
         return cls(message, stamp or arrival, stamp != 0)
 
 
 class _Queue:
     def __init__(self) -> None:
-        self.waiting: deque[tuple[Shot, int]] = deque(maxlen=15)
+        self.waiting: deque[tuple[StampedImage, int]] = deque(maxlen=15)
         self.latest: int | None = None
         self._intervals: deque[int] = deque(maxlen=9)
 
@@ -31,7 +31,7 @@ class _Queue:
     def period(self) -> float:
         return median(self._intervals) if self._intervals else math.inf
 
-    def add(self, shot: Shot, arrival: int) -> None:
+    def add(self, shot: StampedImage, arrival: int) -> None:
         if self.latest is not None and shot.stamp < self.latest:
             self.waiting.clear()
         elif self.latest is not None and shot.stamp > self.latest:
@@ -54,12 +54,12 @@ class Pairer:
         first, second = (queue.latest for queue in self._queues)
         return None if first is None or second is None else (second - first) / SECOND
 
-    def add(self, side: int, message: Any, arrival: int) -> list[tuple[Shot, Shot]]:
+    def add(self, side: int, message: Any, arrival: int) -> list[tuple[StampedImage, StampedImage]]:
         """Returns the pairs that this image completes, the oldest first."""
-        self._queues[side].add(Shot.of(message, arrival), arrival)
+        self._queues[side].add(StampedImage.of(message, arrival), arrival)
         return list(iter(self._pop_pair, None))
 
-    def _pop_pair(self) -> tuple[Shot, Shot] | None:
+    def _pop_pair(self) -> tuple[StampedImage, StampedImage] | None:
         first, second = self._queues
         period = min(first.period, second.period)
         for i, (one, one_arrival) in enumerate(first.waiting):

@@ -8,12 +8,12 @@ from icub_recognition.camera.calibration import Calibration, same_shape, size_of
 from icub_recognition.camera.calibration_files import read_calibration
 from icub_recognition.camera.encodings import decode_colour, decode_depth
 from icub_recognition.camera.frame import Frame
-from icub_recognition.camera.pairing import Pairer, Shot
+from icub_recognition.camera.pairing import Pairer, StampedImage
 from icub_recognition.camera.topics import CameraTopics, is_rectified
 from icub_recognition.errors import InputError
 from icub_recognition.settings import CameraSettings
 
-Capture = tuple[Shot, ...]  # the images of one moment
+Capture = tuple[StampedImage, ...]  # the images of one moment
 
 
 class CameraStream:
@@ -34,7 +34,7 @@ class CameraStream:
     def add_image(self, side: int, message: Any, arrival: int) -> list[Capture]:
         self.received[side] += 1
         if len(self.topics.images) == 1:
-            return [(Shot.of(message, arrival),)]
+            return [(StampedImage.of(message, arrival),)]
         return list(self.pairer.add(side, message, arrival))
 
     def why_unpaired(self) -> str:

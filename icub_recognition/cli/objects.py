@@ -25,7 +25,7 @@ _VERBS = {
     "undo": ("take back the last change", []),
     "redo": ("make an undone change again", []),
     "purge": ("erase for good all that is forgotten, deleted or undone, and the history", []),
-    "backup": ("write a sound copy of the memory, also while the nodes run", ["file"]),
+    "backup": ("write a consistent copy of the memory, also while the nodes run", ["file"]),
     "export": ("write objects to a file for another robot: all, or those named", ["file"]),
     "import": ("add what such a file has and the memory lacks", ["file"]),
 }

@@ -21,13 +21,17 @@ def add_memory(parser: ArgumentParser, default: str = "the one that the nodes us
 
 
 def add_training(parser: ArgumentParser) -> None:
-    parser.add_argument("--epochs", type=int, help="of fine-tuning, in place of the paper's")
     parser.add_argument(
-        "--random-weights", action="store_true", help="where the real ones cannot be had"
+        "--epochs", type=int, help="the number of fine-tuning epochs, in place of the paper's"
+    )
+    parser.add_argument(
+        "--random-weights",
+        action="store_true",
+        help="use random weights, if the pretrained ones cannot be had",
     )
     parser.add_argument(
         "--cache", type=Path, default=cache_folder() / "experiments", metavar="DIR",
-        help="of features and trials",
+        help="the folder that caches features and results",
     )  # fmt: skip
     parser.epilog = "The settings models:=FOLDER and device:=auto|cpu|cuda apply."
 

@@ -20,7 +20,7 @@ _FILES = {
     "/page.css": ("page.css", "text/css"),
 }
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src segment: data:; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src blob: data:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
@@ -68,7 +68,9 @@ class _Handler(BaseHTTPRequestHandler):
         except Error as error:
             return self._refuse(HTTPStatus.CONFLICT, str(error))
         except (ValueError, TypeError, OverflowError, RecursionError):
-            return self._refuse(HTTPStatus.BAD_REQUEST, "The request's fields are not the call's.")
+            return self._refuse(
+                HTTPStatus.BAD_REQUEST, "The request has missing or invalid fields."
+            )
         if isinstance(result, bytes):
             return self._send(HTTPStatus.OK, result, "image/jpeg")
         return self._send(HTTPStatus.OK, json.dumps(result).encode(), "application/json")

@@ -28,7 +28,7 @@ _AT_ONCE = 32  # pictures; a larger batch is summed over several passes
 _log = logging.getLogger(__name__)
 
 
-class Protocol(NamedTuple):
+class Hyperparameters(NamedTuple):
     base_rate: float
     head_rate: float
     hidden_rate: float  # of the other layers that are learnt from scratch, if there are any
@@ -39,10 +39,10 @@ class Protocol(NamedTuple):
 
 # Networks with fc6 and fc7 follow CaffeNet's column of the table, and all others GoogLeNet's.
 PROTOCOLS = {
-    (True, "adaptive"): Protocol(1e-3, 1e-2, 0, 6, 256, False),
-    (True, "conservative"): Protocol(0, 1e-4, 1e-4, 36, 256, False),
-    (False, "adaptive"): Protocol(1e-5, 1e-2, 1e-3, 6, 32, True),
-    (False, "conservative"): Protocol(0, 1e-2, 1e-3, 6, 32, True),
+    (True, "adaptive"): Hyperparameters(1e-3, 1e-2, 0, 6, 256, False),
+    (True, "conservative"): Hyperparameters(0, 1e-4, 1e-4, 36, 256, False),
+    (False, "adaptive"): Hyperparameters(1e-5, 1e-2, 1e-3, 6, 32, True),
+    (False, "conservative"): Hyperparameters(0, 1e-2, 1e-3, 6, 32, True),
 }
 
 

@@ -1,7 +1,7 @@
 """Every way to change a memory, for the nodes, the commands and Python alike.
 
 Each function makes its whole change as one entry in the history, or raises and changes nothing.
-Those that return text return a sentence for the user. Two objects become one only in `merge`.
+Those that return text return a sentence for the user. Objects are joined only by a merge or a correction.
 """
 
 from collections.abc import Iterable, Sequence

@@ -14,7 +14,7 @@ from icub_recognition.memory import schema
 _LOCK_TIMEOUT = 30  # seconds that a reader and the writer wait for each other
 _IF_DAMAGED = (
     "It was left as it is. Put a backup in its place; `icub-recognition objects backup` makes a "
-    "sound one while the nodes run, which `cp` does not"
+    "consistent one while the nodes run, which `cp` does not"
 )
 
 

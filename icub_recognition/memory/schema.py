@@ -47,7 +47,7 @@ CREATE TABLE changes (
     description TEXT NOT NULL,
     time INTEGER NOT NULL DEFAULT (strftime('%s', 'now')),
     undone INTEGER NOT NULL DEFAULT 0,
-    turn INTEGER NOT NULL UNIQUE,  -- raised above all others when it is made, undone or redone
+    turn INTEGER NOT NULL UNIQUE,  -- a sequence number, renewed at each undo and redo
     edits TEXT NOT NULL  -- JSON; see history.py
 );
 

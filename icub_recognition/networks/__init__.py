@@ -1,6 +1,7 @@
 """Loading, converting and running every neural network.
 
-To add one, write a module with `build(spec, models)` and a `Spec` that names it in `specs.py`.
+To add one, write a module whose `build(spec, models)` returns a torch module with
+`forward(images, masks)`, as `specs.Run` describes, and add a `Spec` for it to `specs.py`.
 `runtime.load_runner(spec, ...)` then converts, caches and runs it.
 """
 

@@ -16,13 +16,13 @@ _KEPT_PATCHES = 112  # of 256; the others are mostly background
 class MaskedDinov2(ImageNetwork):
     """Returns two blocks of 384 columns and unit length: the class token, and the pooled patches."""
 
-    def forward(self, images: Tensor, weights: Tensor) -> Tensor:
+    def forward(self, images: Tensor, masks: Tensor) -> Tensor:
         net = self.backbone
         patches = net.patch_embed(self.standardised(images)) + net.pos_embed[:, 1:]
-        # A small slope breaks ties between equal weights in the same way on every runtime.
-        weights = weights.flatten(1)
-        slope = 1e-5 * torch.arange(int(weights.shape[1]), device=weights.device)
-        weights, kept = (weights + slope).topk(_KEPT_PATCHES, dim=1)
+        # A small slope breaks ties between equal mask values in the same way on every runtime.
+        masks = masks.flatten(1)
+        slope = 1e-5 * torch.arange(int(masks.shape[1]), device=masks.device)
+        masks, kept = (masks + slope).topk(_KEPT_PATCHES, dim=1)
         patches = patches.gather(1, kept[..., None].expand(-1, -1, net.embed_dim))
         summary = (net.cls_token + net.pos_embed[:, :1]).expand(patches.shape[0], -1, -1)
         tokens = net.blocks[:-1](torch.cat([summary, patches], dim=1))
@@ -33,7 +33,7 @@ class MaskedDinov2(ImageNetwork):
         query, keys = projected[:, :1, 0], projected[:, 1:, 1]
         attention = ((query * keys).sum(3).float() * last.attn.scale).softmax(1).mean(2)
         tokens = net.norm(last(tokens)).float()
-        pooled = (tokens[:, 1:] * (weights * attention)[..., None]).sum(1)
+        pooled = (tokens[:, 1:] * (masks * attention)[..., None]).sum(1)
         return torch.cat([normalize(tokens[:, 0]), normalize(pooled)], dim=1)
 
 

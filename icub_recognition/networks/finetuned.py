@@ -32,9 +32,9 @@ class FineTunedNetwork(nn.Module):
         projection = torch.randn(size, _MOST_FEATURES, generator=torch.Generator().manual_seed(0))
         self.register_buffer("projection", projection if size > _MOST_FEATURES else None, False)
 
-    def forward(self, images: Tensor, weights: Tensor) -> Tensor:
-        # The background is already faded out. The zero keeps `weights` an input of the ONNX graph.
-        features = normalize(self.backbone(images).float()) - self.centre + 0 * weights.mean()
+    def forward(self, images: Tensor, masks: Tensor) -> Tensor:
+        # The background is already faded out. The zero keeps `masks` an input of the ONNX graph.
+        features = normalize(self.backbone(images).float()) - self.centre + 0 * masks.mean()
         if self.projection is not None:
             features = (features @ self.projection).float()
         return normalize(features)

@@ -28,15 +28,15 @@ class PooledMobileNet(ImageNetwork):
         rows, columns = torch.triu_indices(_EARLY_CHANNELS, _EARLY_CHANNELS)
         self.register_buffer("distinct_pairs", rows * _EARLY_CHANNELS + columns)
 
-    def forward(self, images: Tensor, weights: Tensor) -> Tensor:
+    def forward(self, images: Tensor, masks: Tensor) -> Tensor:
         net = self.backbone
         early = net.blocks[:3](net.bn1(net.conv_stem(self.standardised(images))))
         late = net.blocks[3:](early).float()
         with torch.autocast(images.device.type, enabled=False):
-            weights = weights[:, None] ** 2
-            patterns = (late.relu() ** 2 * avg_pool2d(weights, 4)).sum((2, 3)).sqrt()
+            masks = masks[:, None] ** 2
+            patterns = (late.relu() ** 2 * avg_pool2d(masks, 4)).sum((2, 3)).sqrt()
             early = early.float()
-            pairs = (early * weights).flatten(2) @ early.flatten(2).transpose(1, 2)
+            pairs = (early * masks).flatten(2) @ early.flatten(2).transpose(1, 2)
             textures = pairs.flatten(1)[:, self.distinct_pairs]
             textures = textures.sign() * textures.abs().sqrt()
             return torch.cat([normalize(patterns), normalize(textures)], dim=1)

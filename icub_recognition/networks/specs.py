@@ -10,9 +10,9 @@ from safetensors import safe_open
 
 from icub_recognition.errors import ModelError
 
-# Raise it with any change to how features are made: converted networks and features are cached.
+# Increment it whenever feature extraction changes, because networks and features are cached.
 RECIPE = 1
-# Takes pictures as (n, side, side, 3) RGB uint8, and where the object is in them as (n, grid, grid)
+# Takes pictures as (n, side, side, 3) RGB uint8, and soft masks of the object as (n, grid, grid)
 # float32 from 0 to 1. Returns (n, columns) float32.
 Run = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -21,7 +21,7 @@ class Spec(NamedTuple):
     model: str  # timm's name for it
     module: str  # the module of this folder whose `build` returns it
     side: int  # of its input pictures, in pixels
-    grid: int  # of the weights that say where the object is
+    grid: int  # the side of its soft masks, in cells
     quantised: bool  # 8 bits on a CPU, which pays for a transformer but not for a small CNN
     file: Path | None = None  # the weights, if they are not pretrained ones
 
@@ -30,10 +30,11 @@ class Spec(NamedTuple):
         return importlib.import_module(f"{__package__}.{self.module}").build(self, models).eval()
 
     def test_batch(self) -> tuple[np.ndarray, np.ndarray]:
-        """Returns two fixed pictures of coloured squares, and their weights."""
+        """Returns two fixed pictures of coloured squares, and their soft masks."""
         random = np.random.default_rng(0)
         squares = random.integers(0, 256, (2, 7, 7, 3), np.uint8)
-        images = squares.repeat(self.side // 7, axis=1).repeat(self.side // 7, axis=2)
+        cells = np.arange(self.side) * 7 // self.side
+        images = np.ascontiguousarray(squares[:, cells][:, :, cells])
         return images, random.random((2, self.grid, self.grid), np.float32)
 
 

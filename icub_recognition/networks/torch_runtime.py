@@ -29,12 +29,12 @@ def torch_device(device: str) -> str:
 
 def check_agreement(run: Run, on_cpu: Run, spec: Spec, timeout: float = _CHECK_TIMEOUT) -> None:
     """Raises ModelError unless `run` gives the CPU's features for test pictures, and in time."""
-    images, weights = spec.test_batch()
+    images, masks = spec.test_batch()
     answer: Future[np.ndarray] = Future()
 
     def attempt() -> None:
         try:
-            answer.set_result(run(images, weights))
+            answer.set_result(run(images, masks))
         except Exception as error:  # such as a GPU for which this torch has no kernels
             answer.set_exception(error)
 
@@ -43,7 +43,7 @@ def check_agreement(run: Run, on_cpu: Run, spec: Spec, timeout: float = _CHECK_T
         raise ModelError(f"{spec.model} gave no result on CUDA within {timeout:g} s. {_USE_CPU}")
     if error := answer.exception():
         raise ModelError(f"{spec.model} cannot run on this GPU ({error}). {_USE_CPU}") from error
-    expected = on_cpu(images, weights)
+    expected = on_cpu(images, masks)
     difference = np.linalg.norm(answer.result() - expected) / np.linalg.norm(expected)
     if not difference < _TOLERANCE:
         raise ModelError(f"{spec.model} gives other features on CUDA than on the CPU. {_USE_CPU}")
@@ -52,8 +52,8 @@ def check_agreement(run: Run, on_cpu: Run, spec: Spec, timeout: float = _CHECK_T
 def run_on_cuda(spec: Spec, models: Path | None) -> Run:
     import torch
 
-    # cuDNN compiles plans for depthwise convolutions anew in each thread, which is the likely
-    # cause of a stall of minutes. Torch's own kernels need no plans.
+    # cuDNN plans depthwise convolutions again in each thread, which may take minutes. Torch's own
+    # kernels need no plans.
     torch.backends.cudnn.enabled = False
     try:
         run = run_on_torch(spec, models, "cuda")
@@ -70,12 +70,12 @@ def run_on_torch(spec: Spec, models: Path | None, device: str) -> Run:
 
     network = spec.build(models).to(device)
 
-    def run(images: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def run(images: np.ndarray, masks: np.ndarray) -> np.ndarray:
         with (
             torch.inference_mode(),
             torch.autocast("cuda", torch.float16, enabled=device == "cuda"),
         ):
-            inputs = (torch.from_numpy(array).to(device) for array in (images, weights))
+            inputs = (torch.from_numpy(array).to(device) for array in (images, masks))
             return network(*inputs).cpu().numpy()
 
     return run

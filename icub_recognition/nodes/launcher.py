@@ -40,7 +40,7 @@ class Launcher:
     def revive(self) -> None:
         """Restarts each node that has ended. Raises if one cannot run, or keeps crashing."""
         for name, process in self.processes.items():
-            if process.poll() == 1:
+            if process.poll() is not None:
                 self._crashes[name].append(time.monotonic())
             is_looping = sum(time.monotonic() - when < 30 for when in self._crashes[name]) >= 5
             if process.returncode == USER_ERROR or is_looping:

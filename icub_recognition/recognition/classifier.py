@@ -160,7 +160,7 @@ def fit_known_threshold(
 def _similarity(
     rows: np.ndarray, views: np.ndarray, blocks: Blocks
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Returns each row's similarity to the object with these views, and a rise of the threshold."""
+    """Returns each row's similarity to an object's views, and an amount to add to the threshold."""
     kinds, known_kinds = unit(rows[:, blocks.kind]), unit(views[:, blocks.kind])
     mean_kind = known_kinds.mean(axis=0)
     similarity = ((kinds @ known_kinds.T).max(axis=1) + kinds @ unit(mean_kind)) / 2

@@ -11,8 +11,8 @@ from icub_recognition.recognition.sameness import Limits, distances, group_views
 
 # Distances, in the units of sameness.py:
 _SAME_PICTURE = 0.18  # a look-alike is almost never this near
-_POSSIBLE = 1.15
-_AS_NEAR = 0.3  # beyond the nearest take, for further takes of the same mistake
+_POSSIBLE = 1.15  # views beyond this show another object
+_AS_NEAR = 0.3  # other takes are included if they are within this margin of the nearest one
 
 
 class Misfiled(NamedTuple):

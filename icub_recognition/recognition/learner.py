@@ -95,7 +95,10 @@ class Learner:
         """Needed after an import or a change of network. Each batch is saved as it is done."""
         if not missing:
             return
-        _log.info("Converting %d views for this network; it is safe to interrupt.", len(missing))
+        _log.info(
+            "Computing the features of %d views for this network; it is safe to interrupt.",
+            len(missing),
+        )
         with tqdm(total=len(missing), unit="view", mininterval=2, delay=2) as progress:
             for keys in _batches(missing, BATCH):
                 self._compute(keys)

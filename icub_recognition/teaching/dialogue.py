@@ -36,6 +36,7 @@ class _Turn(NamedTuple):
 
     now: float
     spoken: bool
+    sentence: str = ""
 
 
 Action = Callable[[_Turn], Awaitable[None]]
@@ -66,10 +67,14 @@ class Dialogue:
         self._recording: GuidedRecording | None = None
 
     async def hear(self, sentence: str, now: float, spoken: bool) -> None:
-        if not sentence.strip() or (spoken and self.echoes.is_echo(sentence, now)):
+        question = self._open_question(now)
+        # "Left", or an object's name, is a part of the question that it answers.
+        may_be_choice = question and question.options and len(sentence.split()) <= 2
+        is_echo = spoken and not may_be_choice and self.echoes.is_echo(sentence, now)
+        if is_echo or not sentence.strip():
             return
-        question, self._question = self._open_question(now), None
-        await self._saying_errors(self._follow(sentence, question, _Turn(now, spoken)))
+        self._question = None
+        await self._saying_errors(self._follow(sentence, question, _Turn(now, spoken, sentence)))
 
     async def point_at(self, track_id: int, now: float) -> None:
         """A click on an object answers the question "which one do you mean?"."""
@@ -105,7 +110,9 @@ class Dialogue:
             await self._obey(command, question, turn)
         elif question and question.options:
             self._question = question
-            self._robot.say("Sorry, I cannot tell which. Please give me its place in the row.")
+            self._robot.say(
+                "Sorry, I cannot tell which. Please say its position, such as the second one."
+            )
         elif question or not turn.spoken:  # other talk in the room is not meant for the robot
             self._robot.say("Sorry, I did not understand. Show me an object and tell me its name.")
 
@@ -145,7 +152,8 @@ class Dialogue:
                 question = f"Shall I forget every object that I know, {len(objects)} in all?"
                 self._confirm(turn, question, self._change(robot.forget_everything))
             case Verb.RESTORE:
-                robot.say(await robot.restore(command.label))
+                known = await self._known(command.label, forgotten=True)
+                robot.say(await robot.restore(known.id))
             case Verb.UNDO:
                 if not (change := await robot.last_change()):
                     raise InputError("I have nothing to take back.")
@@ -174,8 +182,12 @@ class Dialogue:
         return action
 
     async def _teach(self, command: Command, turn: _Turn) -> None:
-        request = TakeRequest(clean_label(command.label), clean_category(command.category))
-        is_new = turn.spoken and _find(request.label, await self._robot.objects()) is None
+        label, category = clean_label(command.label), clean_category(command.category)
+        known = _find(label, await self._robot.objects())
+        if known and label_key(known.label) not in label_key(turn.sentence):
+            known = None  # "this is a mug" is not about the object called "my mug"
+        request = TakeRequest(known.label if known else label, category)
+        is_new = turn.spoken and known is None
         if is_new and sounds_like_talk(request.label):
             return
         if command.verb is Verb.CORRECT:
@@ -259,14 +271,15 @@ class Dialogue:
         if outcome.doubtful_views:
             move = self._change(self._robot.move_views, outcome.doubtful_views, outcome.learnt.id)
             self._question = _Question(_deadline(turn), move)
-            message += f" Did you teach me this very object as {outcome.doubtful_name}?"
+            message += f" Is this the same object that you taught me as {outcome.doubtful_name}?"
         self._robot.say(message)
 
-    async def _known(self, name: str) -> KnownObject:
-        objects = await self._robot.objects()
+    async def _known(self, name: str, forgotten: bool = False) -> KnownObject:
+        objects = await self._robot.objects(forgotten)
         if (known := _find(name, objects)) is None:
             hint = did_you_mean(name, [one.label for one in objects])
-            raise InputError(f"I do not know any {name}.{hint}")
+            verb = "have not forgotten" if forgotten else "do not know"
+            raise InputError(f"I {verb} any {name}.{hint}")
         return known
 
     def _name_objects(self, turn: _Turn) -> None:

@@ -25,6 +25,8 @@ _REMEMBERED_TAKES = 8
 
 @dataclass(frozen=True)
 class Lesson:
+    """A request to learn the views of one take."""
+
     take_id: str
     label: str  # empty for a background
     category: str
@@ -61,7 +63,7 @@ class _SeenTake:
 
 
 class Lessons:
-    """Call it from one thread."""
+    """Learns lessons into a recognizer. Call it from one thread."""
 
     def __init__(self, recognizer: Recognizer) -> None:
         self._recognizer = recognizer
@@ -120,8 +122,9 @@ class Lessons:
         kept = _first_object(groups, lesson.frames)
         if not lesson.is_correction and _count_swaps(groups, kept) > lesson.most_swaps:
             raise TeachingError(
-                f"The take went back and forth between unlike things, in {kept.sum()} and "
-                f"{(~kept).sum()} views, so nothing was learnt. Please show one object by itself."
+                "The tracker switched back and forth between unlike things, so nothing was learnt. "
+                f"It saw {kept.sum()} views of the first and {(~kept).sum()} of others. Please show "
+                "one object by itself."
             )
         return kept.tolist()
 
@@ -200,7 +203,7 @@ def _summary(
     if old_names:
         sentences.append(f"I took back the name {listed(old_names)}.")
     if learnt.label and learnt.views < _FEW_VIEWS:
-        sentences.append("With so few, please show it again and turn it round.")
+        sentences.append("I have only a few views, so please show it again and turn it round.")
     if resembles:
         sentences.append(f"It looks a lot like {resembles}.")
     return " ".join(sentences)

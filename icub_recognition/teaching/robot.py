@@ -37,8 +37,8 @@ class Robot(Protocol):
     def stop(self) -> bool:
         """Cancels the running take. Returns whether there was one."""
 
-    async def objects(self) -> list[KnownObject]:
-        """Returns the known objects and backgrounds."""
+    async def objects(self, forgotten: bool = False) -> list[KnownObject]:
+        """Returns the known objects and backgrounds, or the forgotten objects."""
 
     async def last_change(self) -> Change | None: ...
 
@@ -64,7 +64,7 @@ class Robot(Protocol):
 
     async def forget_everything(self) -> str: ...
 
-    async def restore(self, label: str) -> str: ...
+    async def restore(self, object_id: int) -> str: ...
 
     async def undo(self, change_id: int) -> str: ...
 

@@ -19,7 +19,7 @@ class Step(NamedTuple):
 STEPS = (
     Step("ROT2D", "Keep it in one place, and turn it like a steering wheel."),
     Step("ROT3D", "Keep it in one place, and show me all its sides."),
-    Step("SCALE", "Bring it closer and take it back, without turning it."),
+    Step("SCALE", "Move it closer and then farther away, without turning it."),
     Step("TRANSL", "Carry it around me, at one distance and without turning it."),
     Step("MIX", "Move it freely, as you would to show it to a child.", 2),
 )

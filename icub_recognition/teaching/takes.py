@@ -14,6 +14,7 @@ MAX_DURATION = 300.0  # seconds
 MAX_VIEWS = 300
 VIEW_INTERVAL = 0.1  # seconds between two views, at least
 _NEW_VIEW = 0.04  # mean difference of two thumbnails
+_SWAPPED_IN = 4  # views in a row that are left out; fewer may be a glitch
 _SMALL = 56  # pixels
 # Seconds:
 _WAIT_FOR_OBJECT = 2.0
@@ -122,7 +123,7 @@ class Take:
     def hint(self, now: float) -> str:
         if self._latest is None or now - self._object_seen > _HINT_AFTER:
             return "hold it in view"
-        if self.kept[-2:] == [False, False]:
+        if self.kept[-_SWAPPED_IN:] == [False] * _SWAPPED_IN:
             return "show the first object again"
         if max(self._latest.box[2:]) < _SMALL:
             return "come closer"

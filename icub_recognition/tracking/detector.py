@@ -84,7 +84,7 @@ def _to_object(segment: Segment, frame: Frame, depth: DepthMap | None) -> Tracke
     if depth is None or not len(segment.points) or segment.centroid[2] > depth.metric_up_to:
         return TrackedObject(0, box, view)  # a position could be wrong, so it gets none
     # Stereo loses steep sides and blurs outlines, so it cannot measure how deep an object is.
-    size = segment.size * [1, 1, depth.is_exact]
+    size = segment.size * [1, 1, depth.from_depth_camera]
     return TrackedObject(0, box, view, segment.centroid, size, segment.points)
 
 

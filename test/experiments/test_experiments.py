@@ -35,9 +35,9 @@ def pictures_at(root, names):
 @pytest.mark.long
 @pytest.mark.parametrize("name", sorted(set(EXPERIMENTS) - {"washington"}))
 def test_every_experiment_runs_on_simulated_recordings(cli, world, cache, tmp_path, name):
-    assert any(
-        p["method"].startswith("mobilenetv3") for p in points(cli, name, world, tmp_path, cache)
-    )
+    found = points(cli, name, world, tmp_path, cache)
+    best = max(point["mean"] for point in found if point["method"].startswith("mobilenetv3"))
+    assert best > 0.4  # chance is 0.25 at most
 
 
 def test_an_experiment_sets_the_product_beside_the_paper_and_is_kept(cli, world, cache, tmp_path):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 import torch
@@ -6,6 +8,7 @@ from safetensors.numpy import load_file
 from icub_recognition.experiments import finetuning
 from icub_recognition.experiments.datasets import load_data
 from icub_recognition.experiments.methods import PaperRecipe, Setup
+from icub_recognition.networks.backbones import Backbone
 from icub_recognition.recognition import Recognizer
 from support import recognize, teach
 
@@ -28,6 +31,15 @@ def test_each_network_gives_the_papers_layer(network, size):
     )
 
 
+def test_alexnet_stops_at_fc6():
+    backbone, picture = Backbone("alexnet", pretrained=False), torch.rand(1, 224, 224, 3) * 255
+    fc6_outputs = []
+    fc6 = backbone.backbone.get_submodule(backbone.hidden_layers()[0])
+    fc6.register_forward_hook(lambda *call: fc6_outputs.append(call[-1].relu()))
+    backbone.stop_at_fc6()
+    assert torch.equal(backbone(picture), fc6_outputs[0])
+
+
 def test_a_fine_tuned_network_takes_over_a_memory(cli, world, cache, tmp_path):
     with Recognizer(tmp_path / "objects.db") as recognizer:
         teach(recognizer, "red book")
@@ -46,8 +58,9 @@ def test_a_fine_tuned_network_takes_over_a_memory(cli, world, cache, tmp_path):
         "--cache",
         cache,
     )
-    assert "fine-tuned: " in said
-    assert "default networks: " in said
+    accuracies = dict(re.findall(r"(?m)^  ([a-z -]+): ([\d.]+)%$", said))
+    assert accuracies.keys() == {"fine-tuned", "default networks"}
+    assert min(map(float, accuracies.values())) > 50  # chance is 25%
     with Recognizer(tmp_path / "objects.db", network=network) as recognizer:
         assert [
             recognize(recognizer, name).label for name in ("red book", "blue can", "tea tin")

@@ -195,9 +195,14 @@ class Session:
         try:
             changes.redo(self.store, self.random.choice([*undone, 9999]))
         except Error:
-            return
+            return  # the caller checks that nothing has changed
+        redone = read(self.store)
+        assert redone != self.things
+        changes.undo(self.store)
+        assert read(self.store) == self.things
+        changes.redo(self.store)
         self.past.append(self.things)
-        self.things, self.future = read(self.store), []
+        self.things, self.future = redone, []
 
     def export(self):
         export_objects(self.store, file := self.folder / f"{next(self.numbers)}.zip")

@@ -181,22 +181,22 @@ def test_backups_are_sound_while_another_program_writes(cli, memory, tmp_path):
     assert "exists" in cli("objects", "backup", copy, "--memory", memory, status=1)
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_a_torn_copy_answers_rightly_or_is_refused_by_name(memory, tmp_path, seed):
-    """A slow `cp` reads the start of the file before a change, and the rest after it."""
+def test_a_torn_copy_answers_rightly_or_is_refused_by_name(memory, tmp_path):
+    """A slow `cp` reads one part of the file before a change, and the other part after it."""
     with Recognizer(memory) as recognizer:
         before = memory.read_bytes()
         teach(recognizer, "toy block", [0, 15])
         recognizer.forget("blue can")
-    after, torn = memory.read_bytes(), tmp_path / "torn.db"
-    cut = 4096 * Random(seed).randrange(1, len(before) // 4096)
-    old_first = seed % 2
-    torn.write_bytes(before[:cut] + after[cut:] if old_first else after[:cut] + before[cut:])
-    try:
-        with Recognizer(torn) as recognizer:
-            assert recognize(recognizer, "red book").label == "red book"
-    except StoreError as error:
-        assert "damaged" in str(error)
+    after, torn, outcomes = memory.read_bytes(), tmp_path / "torn.db", set()
+    for cut in range(0, len(before), 3 * 4096):
+        for start, rest in ((before, after), (after, before)):
+            torn.write_bytes(start[:cut] + rest[cut:])
+            try:
+                with Recognizer(torn) as recognizer:
+                    outcomes.add(recognize(recognizer, "red book").label)
+            except StoreError as error:
+                outcomes.add("refused" if "damaged" in str(error) else str(error))
+    assert outcomes == {"red book", "refused"}
 
 
 def test_export_and_import_carry_objects_to_another_memory(cli, memory, tmp_path):

@@ -25,6 +25,9 @@ def open_page(robot):
         address, faults = f"http://127.0.0.1:{robot.system.console_port}/", []
         page.on("pageerror", lambda error: faults.append(error))
         page.on(
+            "console", lambda line: "Content Security" in line.text and faults.append(line.text)
+        )
+        page.on(
             "request",
             lambda r: r.url.startswith((address, "blob:", "data:")) or faults.append(r.url),
         )
@@ -41,7 +44,8 @@ def page(robot):
 
 def test_teach_and_manage_an_object_by_keyboard(robot, page):
     robot.show("red book")
-    page.get_by_alt_text("What the robot sees").wait_for()
+    picture = page.get_by_alt_text("What the robot sees")
+    robot.wait_for(lambda: picture.evaluate("image => image.naturalWidth") == 320, "the picture")
     page.get_by_role("button", name="Choose the unknown object").press("Enter")
     page.keyboard.type(NASTY)
     page.keyboard.press("Enter")
@@ -161,10 +165,12 @@ def test_only_its_own_page_is_answered(robot, headers, body, status):
 
 @pytest.mark.parametrize("label", [5, None, "\ud800"])
 def test_a_field_of_the_wrong_type_does_no_harm(robot, label):
-    status, answer = robot.system.post("forget", label=label)
+    robot.show("red book")
+    book = robot.learn("book", duration=0.5).object_id
+    status, answer = robot.system.post("rename", object_id=book, new_label=label)
     assert status in (400, 409)
     assert answer["error"]
-    assert robot.system.post("objects")[1]["objects"] == []
+    assert [known["label"] for known in robot.system.post("objects")[1]["objects"]] == ["book"]
 
 
 def test_it_takes_a_free_port_when_its_own_is_busy():

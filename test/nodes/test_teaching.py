@@ -229,12 +229,12 @@ def test_the_real_book_is_taught_corrected_undone_and_restored_live(cartons_memo
         assert system.client.wait_for(call.result, "the take").views >= 40
         with system.camera(lambda index: frames[105 + index % 15], rate=10, stamp=0):
             said = talk(system, "no, this is a book")
-            if "this very object as mug?" in said:  # if the tracker lost it on the way
+            if "you taught me as mug?" in said:  # if the tracker lost it on the way
                 talk(system, "yes")
         assert "mug" not in cli("objects", "list", "--memory", cartons_memory)
     with started() as system:
         assert play(system, frames[100:]).count("book") >= 80
-        talk(system, *["undo"] * (1 + ("this very object" in said)))
+        talk(system, *["undo"] * (1 + ("you taught me" in said)))
         assert play(system, frames[105:125]).count("mug") >= 16
         assert system.client.call(ForgetObject, "forget_object", label="mug").success
         assert "mug" not in play(system, frames[105:125])

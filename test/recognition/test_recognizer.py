@@ -96,10 +96,12 @@ def test_a_checkpoint_catches_up_with_changes_made_without_the_networks(cartons_
 
 
 def test_a_damaged_checkpoint_costs_only_time(cartons_memory):
+    with Recognizer(cartons_memory) as recognizer:
+        expected = scores(recognizer)
     with closing(sqlite3.connect(cartons_memory)) as sql, sql:
         assert sql.execute("UPDATE checkpoints SET data = substr(data, 1, 9999)").rowcount == 1
     with Recognizer(cartons_memory) as recognizer:
-        assert len(recognizer.labels) == 31
+        assert scores(recognizer) == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_checkpoint_goes_once_the_memory_is_small(cartons_memory):
@@ -138,6 +140,7 @@ def test_a_memory_from_another_network_opens_with_all_its_objects(tmp_path):
 @pytest.mark.parametrize("shape", [(1, 1), (2, 900), (1500, 2000)])
 def test_images_of_any_size_are_all_kept(recognizer, shape):
     image = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
+    teach(recognizer, "red book", [0])
     assert recognizer.learn("Anna's mug/2", [image, image[::-1]]) == 2
     assert len(recognizer.views("anna’s MUG/2")) == 2
     assert recognizer.recognize(image).candidates[0].label == "Anna's mug/2"

@@ -81,8 +81,10 @@ class LocalRobot:
     def stop(self):
         return False
 
-    async def objects(self):
-        return self.recognizer.classifier.objects
+    async def objects(self, forgotten=False):
+        return (
+            self.recognizer.store.objects(True) if forgotten else self.recognizer.classifier.objects
+        )
 
     async def last_change(self):
         return history.next_to_undo(self.recognizer.store)

@@ -68,7 +68,7 @@ def test_that_is_nothing_is_listed_undone_and_forgotten_like_any_lesson(robot):
 
 
 @pytest.mark.parametrize(
-    "answer", ["the right one", "click", "click first", "no, that's not a tin, it's a can"]
+    "answer", ["the right one", "Tin.", "click", "click first", "no, that's not a tin, it's a can"]
 )
 def test_of_two_objects_only_the_one_meant_is_corrected(robot, answer):
     for track_id, (name, label) in enumerate((("red book", "book"), ("blue can", "tin")), 1):
@@ -81,8 +81,10 @@ def test_of_two_objects_only_the_one_meant_is_corrected(robot, answer):
     elif "Which one" in robot.hear("no, that is a can"):
         assert robot.replies[-1].endswith("I see book and tin.")
         assert (answer != "click first", robot.known) == (True, ["book", "tin"])
-        robot.now += 20
-        if answer == "click":
+        robot.now += 1 if answer == "Tin." else 20
+        if answer == "Tin.":
+            robot.hear(answer, spoken=True)
+        elif answer == "click":
             asyncio.run(robot.dialogue.point_at(4, robot.now))
         else:
             robot.hear("hmm", answer)
@@ -107,7 +109,7 @@ def test_the_real_book_is_corrected_long_after_its_lesson(real_data, robot, is_f
     robot.now += 0 if is_followed else 3600
     robot.show(views[100:125])
     reply = robot.hear("no, this is a book")
-    assert ("Did you teach me this very object as mug?" in reply) != is_followed
+    assert ("Is this the same object that you taught me as mug?" in reply) != is_followed
     robot.hear("yes")
     assert robot.known == ["book"]
     assert names(robot, views[125::5]).count("book") >= 13
@@ -130,7 +132,7 @@ def test_a_look_alike_is_asked_about_and_a_no_leaves_the_old_object_whole(real_d
     robot.hear("this is Anna's cup")
     taught = robot.recognizer.objects
     robot.show(other, first_id=2)
-    assert "this very object as Anna's cup?" in robot.hear("no, this is Bob's cup")
+    assert "you taught me as Anna's cup?" in robot.hear("no, this is Bob's cup")
     robot.hear("no")
     assert robot.recognizer.objects[:1] == taught
     assert names(robot, [one[0], other[-1]]) == ["Anna's cup", "Bob's cup"]

@@ -78,3 +78,13 @@ def test_a_spoken_undo_takes_back_only_the_change_that_it_asked_about(robot):
     robot.recognizer.rename("mug", "cup")
     assert "Nothing was taken back" in robot.hear("Yes.", spoken=True)
     assert robot.known == ["cup", "The Hobbit"]
+
+
+def test_a_label_that_begins_with_an_article_is_taught_again_and_restored(robot):
+    robot.hear("this is The Hobbit", "forget the hobbit", "yes", "restore The Hobbit")
+    assert [(known.label, known.views) for known in robot.recognizer.objects] == [
+        ("mug", 1),
+        ("The Hobbit", 2),
+    ]
+    robot.hear("this is a hobbit")
+    assert robot.known == ["hobbit", "mug", "The Hobbit"]

@@ -199,3 +199,5 @@ def test_any_size_of_frame_is_handled(size):
             replace(frame, image=left, right=right, calibration=None)
         )
         assert all(tracked.box == tracked.box.inside(left) for tracked in sighting.objects)
+        if size == (1920, 1080) and scene != "table":
+            assert len(sighting.objects) == 1

@@ -25,7 +25,7 @@ from icub_recognition.views import Box, TrackedObject
 
 # Seconds:
 _FRESH = 1.5  # for which an answer says what is in view
-_CHANGE_TIMEOUT = 30.0
+_TIMEOUT = 30.0  # enough for the recognition node to restart
 
 
 class Conversation:
@@ -79,9 +79,10 @@ class Conversation:
     def stop(self) -> bool:
         return self._runner.stop()
 
-    async def objects(self) -> list[KnownObject]:
-        response = await self._memory.call("list_objects")
-        return list(map(messages.from_known, [*response.objects, *response.backgrounds]))
+    async def objects(self, forgotten: bool = False) -> list[KnownObject]:
+        response = await self._memory.call("list_objects", _TIMEOUT)
+        known = response.forgotten if forgotten else [*response.objects, *response.backgrounds]
+        return list(map(messages.from_known, known))
 
     async def last_change(self) -> Change | None:
         last = (await self._memory.call("list_history", limit=1)).last
@@ -119,8 +120,8 @@ class Conversation:
     async def forget_everything(self) -> str:
         return await self._change("forget_object", everything=True)
 
-    async def restore(self, label: str) -> str:
-        return await self._change("restore_object", label=label)
+    async def restore(self, object_id: int) -> str:
+        return await self._change("restore_object", object_id=object_id)
 
     async def undo(self, change_id: int) -> str:
         return await self._change("undo", change_id=change_id)
@@ -129,7 +130,7 @@ class Conversation:
         return await self._change("redo")
 
     async def _change(self, service: str, **fields: Any) -> str:
-        return (await self._memory.call(service, _CHANGE_TIMEOUT, **fields)).message
+        return (await self._memory.call(service, _TIMEOUT, **fields)).message
 
     async def _on_typed(self, message: String) -> None:
         with self._node.open_call():

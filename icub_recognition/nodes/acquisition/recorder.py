@@ -21,7 +21,7 @@ from icub_recognition.sources.recording import Recording
 from icub_recognition.teaching.takes import Take
 from icub_recognition.views import Box
 
-_INTERVAL = SECOND // 11  # the paper recorded 8 frames a second
+_INTERVAL = SECOND // 11  # keeps every frame of a 10 Hz camera; the paper recorded at 8 Hz
 _IN_FLIGHT = 8  # frames whose messages may still be arriving
 
 

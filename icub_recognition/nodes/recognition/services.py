@@ -1,7 +1,8 @@
 """The services that read and change the memory.
 
-Each name in MEMORY_SERVICES is served by the method of that name, on the memory's thread. A method
-fills in the response and returns its message. If it raises an Error, `success` is false.
+Each name in MEMORY_SERVICES, the list that the server shares with its clients, is served by the
+method of that name, on the memory's thread. A method fills in the response and returns its message.
+If it raises an Error, `success` is false. Services that only read have names that start with `list_`.
 """
 
 from collections.abc import Callable

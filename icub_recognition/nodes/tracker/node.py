@@ -57,8 +57,8 @@ class TrackerNode(BaseNode):
         )
 
     def reconfigure(self) -> None:
-        self._tracker.detector.configure(self.settings(TrackerSettings))
         self._input.configure(self.settings(CameraSettings))
+        self._tracker.detector.configure(self.settings(TrackerSettings))
 
     def close(self) -> None:
         self._input.close()

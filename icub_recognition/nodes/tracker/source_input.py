@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from icub_recognition.camera.frame import SECOND
-from icub_recognition.errors import Error
+from icub_recognition.errors import Error, InputError
 from icub_recognition.nodes.common.base import BaseNode
 from icub_recognition.nodes.common.workers import JOIN_TIMEOUT, start_thread
 from icub_recognition.nodes.tracker.camera_input import Submit
@@ -19,7 +19,8 @@ _LONGEST_PAUSE = 0.5  # seconds
 class SourceInput:
     def __init__(self, node: BaseNode, name: str, submit: Submit) -> None:
         self._node, self._name, self._submit = node, name, submit
-        self._source = open_source(name, node.settings(CameraSettings))
+        self._settings = node.settings(CameraSettings)
+        self._source = open_source(name, self._settings)
         self._problem = ""
         self._closed = threading.Event()
         self._thread = start_thread(self._loop)
@@ -29,7 +30,8 @@ class SourceInput:
         self._thread.join(JOIN_TIMEOUT)
 
     def configure(self, settings: CameraSettings) -> None:
-        """A source keeps the settings that it was opened with."""
+        if settings != self._settings:
+            raise InputError("A source keeps the camera settings that it was opened with.")
 
     def figures(self) -> dict[str, object]:
         return {"source": self._name}

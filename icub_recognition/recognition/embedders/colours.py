@@ -23,7 +23,7 @@ def _histogram(view: Framed) -> np.ndarray:
     places = 5 + 7 * (red - green) / total, 5 + 4 * (red + green - 2 * blue) / total, total / 263
     first, second, third = map(_share_among_bins, places, _BINS)
     rest = (second[:, None] * third).reshape(-1, GRID * GRID)
-    counts = (first * view.weights.ravel() ** 2) @ rest.T
+    counts = (first * view.soft_mask.ravel() ** 2) @ rest.T
     return np.sqrt(counts.ravel() / counts.sum())
 
 

@@ -21,7 +21,7 @@ _GREY = (124, 116, 104)  # ImageNet's mean colour, to which the networks respond
 
 class Framed(NamedTuple):
     image: np.ndarray  # (SIDE, SIDE, 3) RGB uint8, with the background faded to grey
-    weights: np.ndarray  # (GRID, GRID) float32 from 0 to 1: how much each place counts
+    soft_mask: np.ndarray  # (GRID, GRID) float32 from 0 to 1: how much each place counts
 
 
 def frame_view(view: View, distortion: np.ndarray | None = None) -> Framed:
@@ -51,11 +51,11 @@ def augment(packed: PackedView) -> list[Framed]:
 
 
 def to_batch(views: Sequence[Framed], spec: Spec) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the pictures and the weights, at the sizes that a network takes."""
+    """Returns the pictures and the soft masks, at the sizes that a network takes."""
     images = [resize(view.image, (spec.side, spec.side)) for view in views]
     grid = spec.grid, spec.grid
-    weights = [cv2.resize(view.weights, grid, interpolation=cv2.INTER_AREA) for view in views]
-    return np.stack(images), np.stack(weights)
+    masks = [cv2.resize(view.soft_mask, grid, interpolation=cv2.INTER_AREA) for view in views]
+    return np.stack(images), np.stack(masks)
 
 
 def _distort(view: View, degrees: float, random: np.random.Generator) -> Framed:
@@ -64,11 +64,11 @@ def _distort(view: View, degrees: float, random: np.random.Generator) -> Framed:
     zoom, stretch, light = np.exp(random.uniform([-0.29, -0.2, -0.3], [0.4, 0.2, 0.3]))
     rotation = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
     squeeze = np.array([[stretch, random.uniform(-0.15, 0.15)], [0, 1 / stretch]])
-    image, weights = frame_view(
+    image, soft_mask = frame_view(
         view, np.c_[rotation @ squeeze / zoom, random.uniform(-0.1, 0.1, 2)]
     )
     image = cv2.transform(image, np.diag(light * np.exp(random.uniform(-0.05, 0.05, 3))))
-    return Framed(cv2.blur(image, (3, 3)) if random.random() < 0.3 else image, weights)
+    return Framed(cv2.blur(image, (3, 3)) if random.random() < 0.3 else image, soft_mask)
 
 
 @cache

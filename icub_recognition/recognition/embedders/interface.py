@@ -22,14 +22,17 @@ class Blocks(NamedTuple):
     A row is `detail` followed by `shape`, and each of the two has unit length.
     """
 
-    detail: slice  # separates look-alikes; it is also computed for each augmentation
-    shape: slice  # separates kinds of objects, and changes little with pose
+    detail: slice  # instance features, which separate look-alikes; also computed for augmentations
+    shape: slice  # category features, which separate kinds of object and change little with pose
     colours: slice  # the part of `detail` that is a colour histogram
     kind: slice  # the part of `shape` that decides whether an object is known
 
 
 class Calibration(NamedTuple):
-    """The thresholds that depend on the networks."""
+    """The thresholds that depend on the networks.
+
+    `classifier.fit_known_threshold` fits the first. `make bench ONLY=takes` measures the second.
+    """
 
     known: float  # the similarity of `kind` above which a view shows a taught object
     # For some blocks, the cosine below which two sets of views show different objects.

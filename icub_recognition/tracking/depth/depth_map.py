@@ -30,7 +30,7 @@ class DepthMap:
     metric_up_to: float  # larger distances are only estimates, and are never published
     # Takes a pixel of the left eye and its distance, and returns that point's pixel in the right eye.
     in_right_eye: Callable[[np.ndarray, float], np.ndarray] | None = None
-    is_exact: bool = True  # False for stereo, which blurs the outlines
+    from_depth_camera: bool = True  # False for stereo, which blurs the outlines
     notes: tuple[str, ...] = ()
 
     @property

@@ -25,7 +25,7 @@ Rig = tuple[Calibration, Calibration]
 class _Scale(NamedTuple):
     """How disparity, left x minus right x, turns into distance."""
 
-    gain: float  # the disparity that one metre adds to that of infinity
+    gain: float  # the focal length in pixels times the baseline in metres
     at_infinity: float
     farthest: float  # the disparity of the background
     sign: int  # -1 for swapped eyes

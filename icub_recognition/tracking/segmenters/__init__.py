@@ -1,7 +1,7 @@
 """The ways to find objects in a frame. The setting `scene` chooses one.
 
 To add one, write a `Segmenter` (see `interface.py`) in a file of this folder, and list it below.
-Then add its name to the choices of `scene` in `settings.py`.
+Then add its name to the choices of `scene` in `settings.py` and `docs/settings.md`.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The `held` scene: the nearest thing that is clear of what is behind it, without the arm."""
+"""The `held` scene: the nearest thing that a gap in depth separates from the background."""
 
 from typing import NamedTuple
 
@@ -47,7 +47,7 @@ class HeldSegmenter:
         image, depth = observation.image, observation.depth
         assert depth
         found = _find_held(image, depth, observation.usable_depth(_DEFAULT_RANGE))
-        if depth.is_exact:
+        if depth.from_depth_camera:
             return found
         return self._dropouts.fill(observation.frame.stamp, image, found)
 
@@ -138,8 +138,10 @@ def _cut_out(slab: _Slab, depth: DepthMap, image: np.ndarray) -> Segment:
     mask = np.zeros_like(rough)
     around = rough[window.slices], z[window.slices], near, slab.back
     mask[window.slices] = (
-        follow_depth(*around) if depth.is_exact else snap_to_colours(image[window.slices], *around)
+        follow_depth(*around)
+        if depth.from_depth_camera
+        else snap_to_colours(image[window.slices], *around)
     )
     mask = largest_part(mask if mask.any() else rough)
-    z = z * ((z > near) & (z < slab.back + SIDE_DEPTH * depth.is_exact))
+    z = z * ((z > near) & (z < slab.back + SIDE_DEPTH * depth.from_depth_camera))
     return Segment.of(mask, z, depth.rays)

@@ -63,7 +63,7 @@ class Observation:
         near = max(self.settings.min_range, 1e-3)
         far = self.settings.max_range or default_range
         usable = cv2.inRange(self.depth.coarse, near, far)
-        if self.depth.is_exact and not usable.any():
+        if self.depth.from_depth_camera and not usable.any():
             self.notes.append(
                 f"The depth image has nothing between {near:g} and {far:g} m. If something is "
                 "there, check min_range, max_range and depth_scale."

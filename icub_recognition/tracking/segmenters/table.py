@@ -33,7 +33,7 @@ class TableSegmenter:
 def _find_on_table(image: np.ndarray, depth: DepthMap, allowed: np.ndarray) -> list[Segment] | None:
     """Returns the objects, the most central first, or None if there is no table."""
     coarse = depth.rays[::2, ::2] * (depth.coarse * (allowed > 0))[..., None]
-    support = find_support(coarse, thickness=0.008 if depth.is_exact else 0.02)
+    support = find_support(coarse, thickness=0.008 if depth.from_depth_camera else 0.02)
     if support is None:
         return None
     above = cv2.morphologyEx(support.above(coarse), cv2.MORPH_OPEN, disc(1))
@@ -51,7 +51,7 @@ def _find_on_table(image: np.ndarray, depth: DepthMap, allowed: np.ndarray) -> l
     segments = []
     for part in split_objects(standing, points, colours, support):
         # Stereo leaves larger scraps at the outlines than a depth camera does.
-        if cv2.countNonZero(part) >= _MIN_AREA * (1 if depth.is_exact else 2):
+        if cv2.countNonZero(part) >= _MIN_AREA * (1 if depth.from_depth_camera else 2):
             mask = np.zeros(z.shape, np.uint8)
             mask[window.slices] = part
             segments.append(Segment.of(mask, z, depth.rays))
