@@ -8,7 +8,7 @@ from benchmarks.data import DATA
 
 NAMES = (
     "stream", "tracker", "live", "scale", "offline", "errors", "strangers", "backgrounds",
-    "averaging", "takes", "speech", "gpu",
+    "averaging", "takes", "finding", "speech", "gpu",
 )  # fmt: skip
 
 if not DATA.is_dir():

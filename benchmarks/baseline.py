@@ -11,14 +11,17 @@ import numpy as np
 import torch
 
 from icub_recognition.networks.onnx_runtime import open_session
-from icub_recognition.networks.weights import load_timm_model
+from icub_recognition.networks.specs import Weights
+from icub_recognition.networks.weights import find_weights, load_timm_model
 
 Network = Callable[[np.ndarray], np.ndarray]
 
 
 @cache
 def _resnet() -> torch.nn.Module:
-    return load_timm_model("resnet50.tv_in1k", None, num_classes=0)
+    return load_timm_model(
+        "resnet50.tv_in1k", find_weights(Weights("timm/resnet50.tv_in1k"), None), num_classes=0
+    )
 
 
 def on_torch(batch: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ _KINDS = ("apple", "car", "cup", "tomato")
 
 @remembering_features()
 def run() -> None:
-    row("case", "named", "named rightly", "strangers unknown")
+    row("case", "named", "named rightly", "untaught are unknown")
     pooled = _case(
         "other kinds", lambda v: v.category in _KINDS, lambda v: v.category not in _KINDS
     )

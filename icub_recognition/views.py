@@ -79,13 +79,7 @@ class View:
     @classmethod
     def of(cls, image: np.ndarray, mask: np.ndarray | None = None) -> "View":
         """Checks and cuts a user's picture. Without a mask, the object is the whole picture."""
-        image = np.asarray(image)
-        if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
-            raise InputError(
-                "An image must be an RGB uint8 array of shape (height, width, 3), "
-                f"not {image.dtype} of shape {image.shape}."
-            )
-        check_size(image.shape[1], image.shape[0])
+        image = checked_rgb(image)
         if mask is None:
             return cls.cut(image, None, Box.around(image))
         mask = (np.asarray(mask) != 0).astype(np.uint8) * 255
@@ -176,6 +170,18 @@ def colour_histogram(image: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
     ranges = [0, 256, 48, 208, 48, 208]
     counts = cv2.calcHist([colours], [0, 1, 2], mask, [3, 13, 13], ranges).ravel()
     return np.sqrt(counts / max(counts.sum(), 1))
+
+
+def checked_rgb(image: np.ndarray) -> np.ndarray:
+    """Returns a user's picture as an array, or raises an InputError that says what is wrong."""
+    image = np.asarray(image)
+    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
+        raise InputError(
+            "An image must be an RGB uint8 array of shape (height, width, 3), "
+            f"not {image.dtype} of shape {image.shape}."
+        )
+    check_size(image.shape[1], image.shape[0])
+    return image
 
 
 def check_size(width: int, height: int) -> None:

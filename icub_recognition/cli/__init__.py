@@ -18,6 +18,7 @@ COMMANDS = (
     "replay",
     "learn",
     "recognize",
+    "find",
     "objects",
     "experiment",
     "finetune",

@@ -20,6 +20,12 @@ def add_memory(parser: ArgumentParser, default: str = "the one that the nodes us
     parser.add_argument("--memory", metavar="FILE", help=f"the memory (default: {default})")
 
 
+def add_images(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "images", nargs="+", type=Path, metavar="IMAGE", help="pictures, or folders of them"
+    )
+
+
 def add_training(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--epochs", type=int, help="the number of fine-tuning epochs, in place of the paper's"
@@ -48,6 +54,17 @@ def add_settings(parser: ArgumentParser, *groups: type) -> None:
 def given_settings(arguments: Namespace) -> dict[str, Any]:
     values = resolve_settings(dict(word.split(":=", 1) for word in arguments.assignments))
     return values | ({"memory": arguments.memory} if getattr(arguments, "memory", None) else {})
+
+
+def given_images(arguments: Namespace) -> list[Path]:
+    from icub_recognition.views import pictures_in
+
+    files: list[Path] = []
+    for path in arguments.images:
+        if not (found := pictures_in(path) if path.is_dir() else [path]):
+            raise InputError(f"{path} holds no pictures.")
+        files += found
+    return files
 
 
 def given_setup(arguments: Namespace) -> "Setup":

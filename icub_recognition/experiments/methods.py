@@ -11,7 +11,7 @@ import numpy as np
 
 from icub_recognition.experiments.kernel_rlsc import MOST_CENTRES, KernelRLSC
 from icub_recognition.memory.store import KnownObject
-from icub_recognition.networks.specs import FINETUNED, RECIPE
+from icub_recognition.networks.specs import RECIPE, finetuned
 from icub_recognition.recognition.classifier import Classifier, TaughtViews
 from icub_recognition.recognition.detail_rlsc import DETAIL_RIDGE
 from icub_recognition.recognition.embedders import Embedder, load_embedder
@@ -53,7 +53,11 @@ class Product:
 
     @property
     def identity(self) -> str:
-        network = self.network and (FINETUNED.model, self.network, self.network.stat().st_mtime_ns)
+        network = self.network and (
+            finetuned(self.network).name,
+            self.network,
+            self.network.stat().st_mtime_ns,
+        )
         return f"{RECIPE} {network} {self.setup.models}"
 
     def embed(self, pictures: Sequence[np.ndarray], augmented: bool) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Loading, converting and running every neural network.
 
-To add one, write a module whose `build(spec, models)` returns a torch module with
-`forward(images, masks)`, as `specs.Run` describes, and add a `Spec` for it to `specs.py`.
+To add one, write a function that builds its torch module from a file of weights, and add a `Spec`
+to `specs.py` that names that function and the module's inputs.
 `runtime.load_runner(spec, ...)` then converts, caches and runs it.
 """
 

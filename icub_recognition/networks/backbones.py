@@ -10,15 +10,16 @@ from torch import Tensor, nn
 
 from icub_recognition.errors import ModelError
 from icub_recognition.networks.image_network import ImageNetwork
-from icub_recognition.networks.specs import FINETUNED, MOBILENET
-from icub_recognition.networks.weights import load_timm_model
+from icub_recognition.networks.specs import MOBILENET, Weights
+from icub_recognition.networks.weights import find_weights, load_timm_model
 
+_SIDE = 224
 NAMES = {
     "alexnet": "torchvision/alexnet",  # for CaffeNet
     "googlenet": "torchvision/googlenet",
     "vgg16": "timm/vgg16.tv_in1k",
     "resnet50": "timm/resnet50.tv_in1k",
-    "mobilenetv3": f"timm/{MOBILENET.model}",
+    "mobilenetv3": f"timm/{MOBILENET.name}",
 }
 
 
@@ -29,9 +30,9 @@ class Backbone(ImageNetwork):
         library, _, model = NAMES.get(name.lower(), name).partition("/")
         if library == "timm" and timm.is_model(model):
             fixed = timm.get_pretrained_cfg(model, allow_unregistered=True)
-            options: Any = {"img_size": FINETUNED.side} if fixed and fixed.fixed_input_size else {}
+            options: Any = {"img_size": _SIDE} if fixed and fixed.fixed_input_size else {}
             net: Any = (
-                load_timm_model(model, models, **options)
+                load_timm_model(model, find_weights(Weights(f"timm/{model}"), models), **options)
                 if pretrained
                 else timm.create_model(model, **options)
             )
@@ -56,9 +57,7 @@ class Backbone(ImageNetwork):
     @property
     def size(self) -> int:
         with torch.no_grad():
-            return self.eval()(
-                torch.zeros(1, FINETUNED.side, FINETUNED.side, 3, device=self.mean.device)
-            ).shape[1]
+            return self.eval()(torch.zeros(1, _SIDE, _SIDE, 3, device=self.mean.device)).shape[1]
 
     def hidden_layers(self) -> list[str]:
         """Returns the paths of fc6 and fc7 in AlexNet and VGG; other networks have none."""

@@ -1,13 +1,13 @@
-"""DINOv2, run on the patches that hold the object. It describes what kind of thing that is."""
+"""DINOv2, on the patches that hold one object, or on a whole scene."""
 
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize
+from torch.nn.functional import interpolate, normalize
 
 from icub_recognition.networks.image_network import ImageNetwork
-from icub_recognition.networks.specs import Spec
+from icub_recognition.networks.specs import DINOV2
 from icub_recognition.networks.weights import load_timm_model
 
 _KEPT_PATCHES = 112  # of 256; the others are mostly background
@@ -37,5 +37,22 @@ class MaskedDinov2(ImageNetwork):
         return torch.cat([normalize(tokens[:, 0]), normalize(pooled)], dim=1)
 
 
-def build(spec: Spec, models: Path | None) -> nn.Module:
-    return MaskedDinov2(load_timm_model(spec.model, models, img_size=spec.side))
+class SceneDinov2(ImageNetwork):
+    """Returns (patches, 384) for a picture whose sides are multiples of 14, row by row."""
+
+    def forward(self, image: Tensor) -> Tensor:
+        net = self.backbone
+        patches = net.patch_embed.proj(self.standardised(image))
+        trained = net.pos_embed[:, 1:].transpose(1, 2).reshape(1, -1, *net.patch_embed.grid_size)
+        patches = patches + interpolate(trained, patches.shape[2:], mode="bicubic")
+        summary = net.cls_token + net.pos_embed[:, :1]
+        tokens = torch.cat([summary, patches.flatten(2).transpose(1, 2)], dim=1)
+        return net.norm(net.blocks(tokens))[0, 1:].float()
+
+
+def build(file: Path) -> nn.Module:
+    return MaskedDinov2(load_timm_model(DINOV2.name, file, img_size=DINOV2.inputs[0].shape[1]))
+
+
+def build_for_scenes(file: Path) -> nn.Module:
+    return SceneDinov2(load_timm_model(DINOV2.name, file))

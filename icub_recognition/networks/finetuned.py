@@ -10,7 +10,7 @@ from torch.nn.functional import normalize
 from icub_recognition.errors import ModelError
 from icub_recognition.files import new_file
 from icub_recognition.networks.backbones import Backbone
-from icub_recognition.networks.specs import NetworkFile, Spec
+from icub_recognition.networks.specs import NetworkFile
 
 _MOST_FEATURES = 1280  # the time to solve the RLSC grows with the cube of this
 
@@ -56,6 +56,5 @@ class FineTunedNetwork(nn.Module):
         return network.eval()
 
 
-def build(spec: Spec, _: Path | None) -> nn.Module:
-    assert spec.file
-    return FineTunedNetwork.load(spec.file)
+def build(file: Path) -> nn.Module:
+    return FineTunedNetwork.load(file)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, normalize
 
 from icub_recognition.networks.image_network import ImageNetwork
-from icub_recognition.networks.specs import Spec
+from icub_recognition.networks.specs import MOBILENET
 from icub_recognition.networks.weights import load_timm_model
 
 _EARLY_CHANNELS = 40  # of MobileNetV3 after its third stage
@@ -42,5 +42,5 @@ class PooledMobileNet(ImageNetwork):
             return torch.cat([normalize(patterns), normalize(textures)], dim=1)
 
 
-def build(spec: Spec, models: Path | None) -> nn.Module:
-    return PooledMobileNet(load_timm_model(spec.model, models))
+def build(file: Path) -> nn.Module:
+    return PooledMobileNet(load_timm_model(MOBILENET.name, file))

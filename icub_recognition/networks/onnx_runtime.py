@@ -6,8 +6,6 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from icub_recognition.errors import ModelError
 from icub_recognition.files import cache_folder
 from icub_recognition.networks.specs import RECIPE, Run, Spec
@@ -42,34 +40,34 @@ def run_on_onnx(spec: Spec, models: Path | None, name: str) -> Run:
         _convert(spec, models, file)
     session = open_session(file)
 
-    def run(images: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        # A batch would share its int8 scales, so one view could change another's features.
-        batches = (
-            {"images": i[None], "weights": w[None]} for i, w in zip(images, weights, strict=True)
-        )
-        return np.concatenate([session.run(None, batch)[0] for batch in batches])
-
-    return run
+    names = [one.name for one in spec.inputs]
+    return lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True)))
 
 
 def _convert(spec: Spec, models: Path | None, file: Path) -> None:
     _log.info(
-        "Preparing %s for this CPU. That is done once, and kept in %s.", spec.model, file.parent
+        "Preparing %s for this CPU. That is done once, and kept in %s.", spec.name, file.parent
     )
     import torch
     from onnxruntime.quantization import quantize_dynamic
 
-    network = spec.build(models)
-    images = torch.zeros(1, spec.side, spec.side, 3, dtype=torch.uint8)
+    from icub_recognition.networks.weights import build_network
+
+    network = build_network(spec, models)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=file.parent) as folder, warnings.catch_warnings():
             warnings.simplefilter("ignore")
             draft = Path(folder, "network.onnx")
             torch.onnx.export(
-                network, (images, torch.ones(1, spec.grid, spec.grid)), str(draft),
-                input_names=["images", "weights"], opset_version=17, dynamo=False,
-            )  # fmt: skip
+                network,
+                tuple(map(torch.from_numpy, spec.examples())),
+                str(draft),
+                input_names=[one.name for one in spec.inputs],
+                dynamic_axes={one.name: list(one.free_axes) for one in spec.inputs},
+                opset_version=17,
+                dynamo=False,
+            )
             if spec.quantised:
                 logging.getLogger().addFilter(
                     lambda line: "pre-processing" not in line.getMessage()

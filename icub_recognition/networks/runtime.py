@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from icub_recognition.networks.onnx_runtime import precision, run_on_onnx
-from icub_recognition.networks.specs import Run, Spec, local_weights
+from icub_recognition.networks.specs import Run, Spec
 from icub_recognition.networks.torch_runtime import run_on_cuda, run_on_torch, torch_device
 
 
@@ -17,8 +17,8 @@ class Runner(NamedTuple):
 
 def load_runner(spec: Spec, models: Path | None, device: str) -> Runner:
     """Raises ModelError if the weights cannot be had, or the device cannot run them."""
-    name = spec.model
-    if weights := spec.file or (models and local_weights(name, models)):
+    name = spec.name
+    if weights := spec.local_file(models):
         name += "-" + hashlib.sha1(weights.read_bytes()).hexdigest()[:10]
     if torch_device(device) == "cuda":
         return Runner(f"{name}-cuda-fp16", run_on_cuda(spec, models))

@@ -28,25 +28,24 @@ def torch_device(device: str) -> str:
 
 
 def check_agreement(run: Run, on_cpu: Run, spec: Spec, timeout: float = _CHECK_TIMEOUT) -> None:
-    """Raises ModelError unless `run` gives the CPU's features for test pictures, and in time."""
-    images, masks = spec.test_batch()
-    answer: Future[np.ndarray] = Future()
+    """Raises ModelError unless `run` gives the CPU's features for test inputs, and in time."""
+    inputs = spec.examples()
+    answer: Future[list[np.ndarray]] = Future()
 
     def attempt() -> None:
         try:
-            answer.set_result(run(images, masks))
+            answer.set_result(run(*inputs))
         except Exception as error:  # such as a GPU for which this torch has no kernels
             answer.set_exception(error)
 
     threading.Thread(target=attempt, daemon=True).start()  # a stalled call cannot be ended
     if not wait([answer], timeout).done:
-        raise ModelError(f"{spec.model} gave no result on CUDA within {timeout:g} s. {_USE_CPU}")
+        raise ModelError(f"{spec.name} gave no result on CUDA within {timeout:g} s. {_USE_CPU}")
     if error := answer.exception():
-        raise ModelError(f"{spec.model} cannot run on this GPU ({error}). {_USE_CPU}") from error
-    expected = on_cpu(images, masks)
-    difference = np.linalg.norm(answer.result() - expected) / np.linalg.norm(expected)
-    if not difference < _TOLERANCE:
-        raise ModelError(f"{spec.model} gives other features on CUDA than on the CPU. {_USE_CPU}")
+        raise ModelError(f"{spec.name} cannot run on this GPU ({error}). {_USE_CPU}") from error
+    pairs = zip(answer.result(), on_cpu(*inputs), strict=True)
+    if not all(np.linalg.norm(a - b) < _TOLERANCE * np.linalg.norm(b) for a, b in pairs):
+        raise ModelError(f"{spec.name} gives other features on CUDA than on the CPU. {_USE_CPU}")
 
 
 def run_on_cuda(spec: Spec, models: Path | None) -> Run:
@@ -59,7 +58,7 @@ def run_on_cuda(spec: Spec, models: Path | None) -> Run:
         run = run_on_torch(spec, models, "cuda")
     except RuntimeError as error:
         raise ModelError(
-            f"{spec.model} cannot be loaded onto the GPU ({error}). {_USE_CPU}"
+            f"{spec.name} cannot be loaded onto the GPU ({error}). {_USE_CPU}"
         ) from error
     check_agreement(run, run_on_torch(spec, models, "cpu"), spec)
     return run
@@ -68,14 +67,17 @@ def run_on_cuda(spec: Spec, models: Path | None) -> Run:
 def run_on_torch(spec: Spec, models: Path | None, device: str) -> Run:
     import torch
 
-    network = spec.build(models).to(device)
+    from icub_recognition.networks.weights import build_network
 
-    def run(images: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    network = build_network(spec, models).to(device)
+
+    def run(*inputs: np.ndarray) -> list[np.ndarray]:
         with (
             torch.inference_mode(),
             torch.autocast("cuda", torch.float16, enabled=device == "cuda"),
         ):
-            inputs = (torch.from_numpy(array).to(device) for array in (images, masks))
-            return network(*inputs).cpu().numpy()
+            result = network(*(torch.from_numpy(array).to(device) for array in inputs))
+            outputs = result if isinstance(result, tuple) else [result]
+            return [output.float().cpu().numpy() for output in outputs]
 
     return run

@@ -1,5 +1,7 @@
 """Pretrained weights, from the user's folder or from the Hugging Face hub."""
 
+import importlib
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +11,30 @@ from safetensors.torch import load_file
 from torch import nn
 
 from icub_recognition.errors import ModelError
-from icub_recognition.networks.specs import local_weights
+from icub_recognition.networks.specs import Spec, Weights
 
 
-def load_timm_model(model: str, models: Path | None, **options: Any) -> nn.Module:
-    file = local_weights(model, models) if models else _hub_weights(model)
+def find_weights(weights: Weights, models: Path | None) -> Path:
+    """Returns the file in the folder `models` or, without one, in the hub's cache."""
+    if models:
+        return weights.file_in(models)
+    repository, revision = weights
+    download = partial(hf_hub_download, repository, "model.safetensors", revision=revision)
+    try:
+        return Path(download(local_files_only=True))  # a cached model needs no connection
+    except FileNotFoundError:
+        pass
+    try:
+        return Path(download(etag_timeout=10))
+    except Exception as error:  # which type depends on the hub's HTTP client
+        raise ModelError(
+            f"Cannot download {repository} ({type(error).__name__}). Fetch https://huggingface.co/"
+            f"{repository}/resolve/{revision or 'main'}/model.safetensors elsewhere, save it as "
+            f"FOLDER/{repository.partition('/')[2]}/model.safetensors, and pass models:=FOLDER."
+        ) from error
+
+
+def load_timm_model(model: str, file: Path, **options: Any) -> nn.Module:
     try:
         source = {"state_dict": load_file(file)}
         return timm.create_model(
@@ -23,17 +44,9 @@ def load_timm_model(model: str, models: Path | None, **options: Any) -> nn.Modul
         raise ModelError(f"{file} does not hold the weights of timm/{model}: {error}") from error
 
 
-def _hub_weights(model: str) -> str:
-    file = f"timm/{model}", "model.safetensors"
-    try:
-        return hf_hub_download(*file, local_files_only=True)  # a cached model needs no connection
-    except FileNotFoundError:
-        pass
-    try:
-        return hf_hub_download(*file, etag_timeout=10)
-    except Exception as error:  # which type depends on the hub's HTTP client
-        raise ModelError(
-            f"Cannot download timm/{model} ({type(error).__name__}). Fetch "
-            f"https://huggingface.co/timm/{model}/resolve/main/model.safetensors elsewhere, save "
-            f"it as FOLDER/{model}/model.safetensors, and pass models:=FOLDER."
-        ) from error
+def build_network(spec: Spec, models: Path | None) -> nn.Module:
+    """Returns the torch module. `models` is a folder of weights, or None for the hub."""
+    module, _, function = spec.builder.partition(".")
+    build = getattr(importlib.import_module(f"{__package__}.{module}"), function)
+    file = spec.weights if isinstance(spec.weights, Path) else find_weights(spec.weights, models)
+    return build(file).eval()

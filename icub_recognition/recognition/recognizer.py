@@ -6,6 +6,8 @@ import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import repeat, zip_longest
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,7 +23,8 @@ from icub_recognition.memory.store import KnownObject, LabelOrId, Store
 from icub_recognition.recognition.classifier import Answer
 from icub_recognition.recognition.embedders import load_embedder
 from icub_recognition.recognition.learner import BATCH, Learner
-from icub_recognition.views import PackedView, View
+from icub_recognition.recognition.search.searcher import MIN_CONFIDENCE, FoundObject, load_searcher
+from icub_recognition.views import PackedView, View, checked_rgb
 
 T = TypeVar("T")
 _MAX_EMBEDDED = 1000  # views whose features are kept ahead of their commit
@@ -53,6 +56,7 @@ class Recognizer:
         try:
             folder, file = (Path(path).expanduser() if path else None for path in (models, network))
             self.embedder = load_embedder(folder, device, file)
+            self._load_searcher = partial(load_searcher, self.embedder, folder, device)
             self._learner = Learner(self.store, self.embedder)
             if self.store.database.is_writable:
                 self.store.database.check_integrity()
@@ -88,24 +92,31 @@ class Recognizer:
         """`image` is RGB uint8. The object is under `mask` or, without one, in the middle."""
         return self.classifier.answer(self.embedder.embed([View.of(image, mask)]))
 
+    def find(self, image: np.ndarray, min_confidence: float | None = None) -> list[FoundObject]:
+        """Returns the taught objects anywhere in an RGB uint8 picture, best first.
+
+        With `min_confidence=0` it returns every candidate. The first call loads two more networks.
+        """
+        image, classifier = checked_rgb(image), self.classifier
+        min_confidence = MIN_CONFIDENCE if min_confidence is None else min_confidence
+        if not 0 <= min_confidence <= 1:
+            raise InputError(f"min_confidence must be 0 to 1, not {min_confidence}.")
+        if not classifier.objects:
+            return []
+        return self._load_searcher().find(image, classifier, min_confidence)
+
     def learn(
         self,
         label: str,
         images: Iterable[np.ndarray],
         category: str | None = None,
-        masks: Iterable[np.ndarray] | None = None,
+        masks: Iterable[np.ndarray | None] | None = None,
     ) -> int:
         """Adds all the images to the object, or none if one is unusable. Returns how many."""
         label, category = clean_label(label), clean_category(category)
         if isinstance(images, np.ndarray) and images.ndim < 4:
             raise InputError("learn takes a list of images; put a single one in [ ].")
-        if masks is None:
-            views = [View.of(image).pack() for image in images]
-        else:
-            images, masks = list(images), list(masks)
-            if len(images) != len(masks):
-                raise InputError(f"There are {len(images)} images but {len(masks)} masks.")
-            views = [View.of(*pair).pack() for pair in zip(images, masks, strict=True)]
+        views = [View.of(*pair).pack() for pair in _with_masks(images, masks)]
         self.commit(NewTake(str(uuid.uuid4()), label, category, views))
         self.finish_learning()
         return len(views)
@@ -203,3 +214,17 @@ class Recognizer:
                     self._learner.reset()
                 raise
             self.classifier = classifier
+
+
+def _with_masks(
+    images: Iterable[np.ndarray], masks: Iterable[np.ndarray | None] | None
+) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
+    """Reads both one at a time, since many large pictures may not fit in RAM."""
+    if masks is None:
+        yield from zip(images, repeat(None))
+        return
+    missing: Any = object()
+    for image, mask in zip_longest(images, masks, fillvalue=missing):
+        if image is missing or mask is missing:
+            raise InputError("There must be as many masks as images.")
+        yield image, mask

@@ -10,6 +10,7 @@ from icub_recognition.errors import ModelError
 from icub_recognition.networks.runtime import load_runner
 from icub_recognition.networks.specs import MOBILENET
 from icub_recognition.networks.torch_runtime import check_agreement
+from icub_recognition.networks.weights import build_network
 from icub_recognition.recognition import Recognizer
 
 
@@ -32,17 +33,17 @@ def test_cuda_without_a_usable_gpu_is_refused(monkeypatch, is_reported, cause):
 
 
 def test_half_precision_passes_the_check(on_cpu):
-    network = MOBILENET.build(None)
+    network = build_network(MOBILENET, None)
 
     def in_half_precision(images, weights):
         with torch.inference_mode(), torch.autocast("cpu", torch.float16):
-            return network(torch.from_numpy(images), torch.from_numpy(weights)).numpy()
+            return [network(torch.from_numpy(images), torch.from_numpy(weights)).numpy()]
 
     check_agreement(in_half_precision, on_cpu, MOBILENET)
     with pytest.raises(ModelError, match="other features"):
-        check_agreement(lambda *batch: in_half_precision(*batch)[::-1], on_cpu, MOBILENET)
+        check_agreement(lambda *batch: [in_half_precision(*batch)[0][:, ::-1]], on_cpu, MOBILENET)
     with pytest.raises(ModelError, match="other features"):
-        check_agreement(lambda *batch: np.nan * on_cpu(*batch), on_cpu, MOBILENET)
+        check_agreement(lambda *batch: [np.nan * on_cpu(*batch)[0]], on_cpu, MOBILENET)
 
 
 def test_a_stall_or_a_missing_kernel_is_named(on_cpu):

@@ -6,7 +6,6 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from huggingface_hub import hf_hub_download
 
 from benchmarks import data
 from benchmarks.backgrounds import laid_over
@@ -17,6 +16,7 @@ from icub_recognition.memory.cache import FeatureCache
 from icub_recognition.memory.store import Store
 from icub_recognition.networks import runtime
 from icub_recognition.networks.specs import DINOV2, MOBILENET
+from icub_recognition.networks.weights import find_weights
 from icub_recognition.recognition import Recognizer
 from icub_recognition.recognition.embedders.pretrained import PretrainedEmbedder
 from support import pictures, recognize, teach, view_of
@@ -185,8 +185,8 @@ def test_models_from_a_folder_on_plain_torch_agree_with_the_tuned_runtime(
         Recognizer(models=tmp_path)
     for spec in (MOBILENET, DINOV2):
         shutil.copy(
-            hf_hub_download(f"timm/{spec.model}", "model.safetensors"),
-            tmp_path / f"{spec.model}.safetensors",
+            find_weights(spec.weights, None),
+            tmp_path / f"{spec.name}.safetensors",
         )
     monkeypatch.setattr(runtime, "find_spec", lambda _: None)
     plain, views = (

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from icub_recognition.networks.specs import Spec
+from icub_recognition.networks.specs import Run, Spec
 from icub_recognition.views import PackedView, View, resize
 
 SIDE = 224
@@ -50,12 +50,14 @@ def augment(packed: PackedView) -> list[Framed]:
     return [_distort(view, degrees, random) for degrees in _MOST_DEGREES]
 
 
-def to_batch(views: Sequence[Framed], spec: Spec) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the pictures and the soft masks, at the sizes that a network takes."""
-    images = [resize(view.image, (spec.side, spec.side)) for view in views]
-    grid = spec.grid, spec.grid
-    masks = [cv2.resize(view.soft_mask, grid, interpolation=cv2.INTER_AREA) for view in views]
-    return np.stack(images), np.stack(masks)
+def run_on_views(run: Run, spec: Spec, views: Sequence[Framed]) -> np.ndarray:
+    """Returns a row for each view, from a network that takes a picture and its soft mask."""
+    size, grid = (one.shape[1:3] for one in spec.inputs)
+    rows = []
+    for view in views:  # in a batch, one view would change the int8 scales of the others
+        soft_mask = cv2.resize(view.soft_mask, grid, interpolation=cv2.INTER_AREA)
+        rows += run(resize(view.image, (size[1], size[0]))[None], soft_mask[None])
+    return np.vstack(rows)
 
 
 def _distort(view: View, degrees: float, random: np.random.Generator) -> Framed:

@@ -26,6 +26,7 @@ class Blocks(NamedTuple):
     shape: slice  # category features, which separate kinds of object and change little with pose
     colours: slice  # the part of `detail` that is a colour histogram
     kind: slice  # the part of `shape` that decides whether an object is known
+    patches: slice | None = None  # DINOv2's pooled patches, which the search needs
 
 
 class Calibration(NamedTuple):

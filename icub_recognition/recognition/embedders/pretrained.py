@@ -9,7 +9,7 @@ import numpy as np
 from icub_recognition.networks.runtime import load_runner
 from icub_recognition.networks.specs import DINOV2, MOBILENET, RECIPE
 from icub_recognition.recognition.embedders.colours import embed_colours
-from icub_recognition.recognition.embedders.framing import Framed, to_batch
+from icub_recognition.recognition.embedders.framing import Framed, run_on_views
 from icub_recognition.recognition.embedders.interface import Blocks, Calibration, Embedder
 
 
@@ -19,6 +19,7 @@ class PretrainedEmbedder(Embedder):
         shape=slice(2264, 3032),
         colours=slice(1780, 2264),
         kind=slice(2264, 2648),  # DINOv2's class token
+        patches=slice(2648, 3032),
     )
     # `make bench ONLY="strangers takes"` measures the effect of these.
     calibration = Calibration(
@@ -32,9 +33,9 @@ class PretrainedEmbedder(Embedder):
         self.id = f"{self._mobilenet.name} + {self._dinov2.name}, recipe {RECIPE}"
 
     def detail(self, views: Sequence[Framed]) -> np.ndarray:
-        features = self._mobilenet.run(*to_batch(views, MOBILENET))
+        features = run_on_views(self._mobilenet.run, MOBILENET, views)
         return np.hstack([features, embed_colours(views)]) / math.sqrt(3)
 
     def detail_and_shape(self, views: Sequence[Framed]) -> np.ndarray:
-        shape = self._dinov2.run(*to_batch(views, DINOV2)) / math.sqrt(2)
+        shape = run_on_views(self._dinov2.run, DINOV2, views) / math.sqrt(2)
         return np.hstack([self.detail(views), shape])

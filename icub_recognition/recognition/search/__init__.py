@@ -1,0 +1,1 @@
+"""Finds taught objects anywhere in a picture. `searcher.py` shows the steps."""
