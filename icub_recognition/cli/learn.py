@@ -12,20 +12,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     parser.add_argument("--category", default="", help="what kind of thing they all are")
     options.add_memory(parser)
+    parser.epilog = "A picture's alpha channel, or NAME_mask.png beside NAME.jpg, marks the object."
 
 
 def run(arguments: Namespace) -> None:
     from tqdm import tqdm
 
-    from icub_recognition.views import pictures_in, read_rgb
+    from icub_recognition.sources.photos import Photo, photos_in
 
     folders = [f for f in sorted(arguments.folder.iterdir()) if f.is_dir() and f.name[0] != "."]
-    lessons = [(clean_label(f.name), files) for f in folders if (files := pictures_in(f))]
+    lessons = [(clean_label(f.name), photos) for f in folders if (photos := photos_in(f))]
     if not lessons:
         raise InputError(f"{arguments.folder} has no subfolders with pictures: FOLDER/mug/1.jpg.")
-    everything = [file for _, files in lessons for file in files]
-    for file in everything:  # so that a bad one is found before anything is learnt
-        read_rgb(file)
+    everything = [photo for _, photos in lessons for photo in photos]
+    for photo in everything:  # so that a bad one is found before anything is learnt
+        photo.check()
 
     values = options.given_settings(arguments)
     memory = options.memory_file(values)
@@ -33,9 +34,10 @@ def run(arguments: Namespace) -> None:
         options.open_recognizer(memory, values, writes=True) as recognizer,
         tqdm(total=len(everything), unit="picture") as progress,
     ):
-        for label, files in lessons:
+        for label, photos in lessons:
+            images, masks = map(Photo.image, photos), map(Photo.mask, photos)
             try:
-                progress.update(recognizer.learn(label, map(read_rgb, files), arguments.category))
+                progress.update(recognizer.learn(label, images, arguments.category, masks))
             except Error as error:
                 raise Error(f"{error} Only the folders before {label!r} were learnt.") from error
     objects, pictures = counted(len(lessons), "object"), counted(len(everything), "picture")

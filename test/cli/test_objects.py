@@ -1,6 +1,8 @@
 import cv2
+import numpy as np
 import pytest
 
+from icub_recognition.memory.store import Store
 from support import pictures
 
 
@@ -33,3 +35,28 @@ def test_one_bad_picture_stops_learn_before_anything_is_learnt(cli, folder, tmp_
     (folder / "can/2.jpg").write_text("not a picture")
     assert "2.jpg" in cli("learn", folder, "--memory", tmp_path / "objects.db", status=1)
     assert not (tmp_path / "objects.db").exists()
+
+
+def test_learn_takes_masks_from_alpha_and_from_files_beside_the_photos(cli, tmp_path):
+    (folder := tmp_path / "pictures/can").mkdir(parents=True)
+    (image,), (mask,) = pictures("blue can", [0])
+    files = {
+        "1.png": np.dstack([image, mask]),
+        "2.jpg": image, "2_mask.png": mask // 255,
+        "3.jpg": image, "3-Mask.jpg": mask,
+        "4.png": np.dstack([image, mask | 255]),
+        "face_mask.jpg": image,
+    }  # fmt: skip
+    for name, pixels in files.items():
+        cv2.imwrite(str(folder / name), pixels)
+    assert "from 5 pictures" in cli("learn", folder.parent, "--memory", tmp_path / "objects.db")
+    with Store(tmp_path / "objects.db") as store:
+        masks = [store.view(view).unpack().mask for view in store.owners()]
+    assert [one is not None for one in masks] == [True, True, True, False, False]
+    assert [np.count_nonzero(one) for one in masks[:3]] == pytest.approx(
+        [np.count_nonzero(mask)] * 3, rel=0.02
+    )
+    cv2.imwrite(str(folder / "2_mask.png"), mask[1:])
+    assert "2.jpg is not the size" in cli(
+        "learn", folder.parent, "--memory", tmp_path / "new.db", status=1
+    )
