@@ -14,7 +14,7 @@ import pytest
 from benchmarks import data
 from benchmarks.simulated_world import record_world
 from benchmarks.voices import spoken
-from icub_recognition.files import config_folder
+from icub_recognition.files import config_folder, default_memory
 from icub_recognition.msg import Take
 from icub_recognition.nodes.common.messages import to_roi, to_time
 from icub_recognition.recognition import Recognizer
@@ -73,6 +73,17 @@ def new_user(real_data, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
 
+def test_every_link_between_the_pages_leads_to_a_heading():
+    root = config_folder().parent
+    for page in (root / "README.md", *root.glob("docs/*.md")):
+        for file, anchor in re.findall(r"\]\(([\w./]*)(?:#([\w-]+))?\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            if anchor:
+                headings = re.findall(r"^#+ (.+)", target.read_text(), re.MULTILINE)
+                assert anchor in [text.lower().replace(" ", "-") for text in headings], page.name
+
+
 def test_the_python_example(capsys):
     *images, image = data.images(data.eth(lambda view: view.name == "cup1")["cup1"][-6:])
     exec(blocks("interfaces.md", "python"), {"images": images, "image": image})
@@ -89,6 +100,19 @@ def test_the_commands_for_teaching(microphone):
         run(words)
     with Recognizer("other.db") as recognizer:
         assert recognizer.labels == ["red mug"]
+
+
+@pytest.mark.long
+def test_the_commands_and_the_python_for_finding(capfd):
+    *taught, shown = data.eth(lambda view: view.name == "cup1")["cup1"][-9:]
+    copy_pictures(taught, "photos/mug")
+    shutil.copy(shown, "table.jpg")
+    for words in commands("finding.md"):
+        run(words)
+    assert "table.jpg\tmug\t" in capfd.readouterr().out
+    shutil.copy(default_memory(), "objects.db")
+    exec(blocks("finding.md", "python"), {"image": data.images([shown])[0]})
+    assert capfd.readouterr().out.startswith("mug None ")
 
 
 @pytest.mark.long
