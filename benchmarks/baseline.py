@@ -25,8 +25,9 @@ def _resnet() -> torch.nn.Module:
 
 
 def on_torch(batch: np.ndarray) -> np.ndarray:
+    network = _resnet()  # loaded outside inference mode, or it could not be exported afterwards
     with torch.inference_mode():
-        return _resnet()(torch.from_numpy(batch)).numpy()
+        return network(torch.from_numpy(batch)).numpy()
 
 
 def on_our_runtime() -> Network:

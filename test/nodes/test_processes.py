@@ -110,6 +110,7 @@ def test_callers_are_answered_when_acquisition_is_stopped_in_their_take(start_ro
     with start_robot() as robot:
         progress = robot.client.listen(TakeProgress, "teacher/progress")
         action = ActionClient(robot.client.node, Teach, "teach")
+        service = robot.client.node.create_client(LearnObject, "learn_object")
         fields = {"label": "half a take", "duration": 60.0}
         robot.show("red book")
 
@@ -121,6 +122,10 @@ def test_callers_are_answered_when_acquisition_is_stopped_in_their_take(start_ro
             goal = action.send_goal_async(Teach.Goal(**fields))
             return robot.wait_for(goal.result, "the goal").get_result_async()
 
+        def is_gone():
+            """The service outlives the action by a moment, and a call to it would be lost."""
+            return not action.server_is_ready() and not service.service_is_ready()
+
         for ask, number in ((by_service, signal.SIGINT), (by_action, signal.SIGTERM)):
             progress.clear()
             call = ask()
@@ -131,7 +136,7 @@ def test_callers_are_answered_when_acquisition_is_stopped_in_their_take(start_ro
             assert not result.success
             assert not result.outcome_unknown
             assert "is stopping, so nothing was learnt" in result.message
-            robot.wait_for(lambda: not action.server_is_ready(), "the old server to go")
+            robot.wait_for(is_gone, "the old servers to go")
         assert robot.learn("book", duration=2.0).success
         assert list(robot.known()) == ["book"]
 
