@@ -15,11 +15,12 @@ from benchmarks import data
 from icub_recognition.camera.frame import Frame
 from icub_recognition.evaluation.lessons import ReplayedTake, give_lessons
 from icub_recognition.evaluation.replay import replay
-from icub_recognition.pipeline import Pipeline, Result, Tracker
+from icub_recognition.pipeline import Pipeline, Result, TaughtInMemory, Tracker
 from icub_recognition.recognition import Answer, Recognizer
 from icub_recognition.recognition.embedders import Embedder
 from icub_recognition.recognition.naming import Namer
-from icub_recognition.settings import RecognitionSettings
+from icub_recognition.settings import RecognitionSettings, TrackerSettings
+from icub_recognition.tracking.tools import Tools
 from icub_recognition.views import PackedView, View, read_rgb
 
 REMEMBERED: dict[tuple, np.ndarray] = {}
@@ -68,8 +69,9 @@ def namer_of(recognizer: Recognizer) -> Namer:
     return Namer(recognizer, RecognitionSettings().window)
 
 
-def play(recognizer: Recognizer, frames: Iterable[Frame]) -> Iterator[Result]:
-    return replay(frames, Pipeline(Tracker(), namer_of(recognizer)))
+def play(recognizer: Recognizer, frames: Iterable[Frame], scene: str = "auto") -> Iterator[Result]:
+    tracker = Tracker(TrackerSettings(scene), Tools(taught=TaughtInMemory(recognizer)))
+    return replay(frames, Pipeline(tracker, namer_of(recognizer)))
 
 
 def teach_book(recognizer: Recognizer) -> None:
@@ -78,6 +80,16 @@ def teach_book(recognizer: Recognizer) -> None:
 
 def first_label(result: Result) -> str | None:
     return result.objects[0][1].label if result.objects else None
+
+
+def logistic_regression(rows: np.ndarray, targets: np.ndarray, ridge: float) -> np.ndarray:
+    """Newton's method. The ridge acts on standardised columns, so a constant one is free."""
+    weights, penalty = np.zeros(rows.shape[1]), np.diag(ridge * rows.var(axis=0) + 1e-9)
+    for _ in range(12):
+        p = (1 + np.tanh(rows @ weights.astype(rows.dtype) / 2)) / 2
+        gradient = rows.T @ (targets - p) - penalty @ weights
+        weights += np.linalg.solve((rows.T * (p * (1 - p))) @ rows + penalty, gradient)
+    return weights
 
 
 def share(outcomes: Iterable[object]) -> str:

@@ -4,6 +4,7 @@ import csv
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -73,11 +74,20 @@ def book_frames() -> list[Frame]:
     return list(open_source(str(BOOK)).frames())
 
 
+def plain_video(name: str) -> list[Frame]:
+    """`book` is the left eye of icwt_book. The other names are those in clips and handheld."""
+    if name == "book":
+        return [replace(frame, right=None) for frame in book_frames()]
+    clip = DATA / "clips" / f"{name}.mp4"
+    return list(open_source(str(clip if clip.exists() else DATA / "handheld" / name)).frames())
+
+
 @cache
 def book_views() -> list[View]:
     return _tracked_views(BOOK)
 
 
+@cache
 def clip_views(name: str) -> list[View]:
     return _tracked_views(DATA / "clips" / f"{name}.mp4")
 

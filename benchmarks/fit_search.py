@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks import scenes
-from benchmarks.common import remembering_features, row
+from benchmarks.common import logistic_regression, remembering_features, row
 from benchmarks.scenes import Detection, Scene
 from icub_recognition.recognition.search.scoring import Cues, Proposal, rank
 from icub_recognition.recognition.search.searcher import MIN_CONFIDENCE, load_searcher
@@ -59,14 +59,7 @@ def fit(chosen: Sequence[Case]) -> Cues:
                 ious = [box.iou(truth.box) for truth in scene.objects if truth.label == known.label]
                 cues.append(evidence)
                 targets.append(np.clip((max(ious, default=0) - 0.3) / 0.4, 0, 1))
-    x, weights = np.array(cues, float), np.zeros(len(Cues._fields))
-    ridge = np.diag(3 * x.var(axis=0))
-    for _ in range(20):
-        p = 1 / (1 + np.exp(-x @ weights))
-        weights += np.linalg.solve(
-            (x.T * p * (1 - p)) @ x + ridge, x.T @ (targets - p) - ridge @ weights
-        )
-    return Cues(*weights.round(2).tolist())
+    return Cues(*logistic_regression(np.array(cues), np.array(targets), 3).round(2).tolist())
 
 
 def score(case: Case, weights: Cues) -> str:

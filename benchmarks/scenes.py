@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 
 from benchmarks.data import DATA
+from icub_recognition.camera.calibration import Calibration
+from icub_recognition.camera.frame import SECOND, Frame
 from icub_recognition.recognition import Recognizer
 from icub_recognition.views import Box, pictures_in, read_picture, read_rgb
 
@@ -27,6 +29,16 @@ class Truth(NamedTuple):
 class Scene(NamedTuple):
     path: Path
     objects: list[Truth]
+    depth: Path | None = None
+    focal: float = 0
+
+    def frame(self, with_depth: bool = True) -> Frame:
+        image = read_rgb(self.path)
+        if not (with_depth and self.depth):
+            return Frame(SECOND, image)
+        lens = Calibration.of((640, 480), [self.focal, 0, 319.5, 0, self.focal, 239.5, 0, 0, 1])
+        depth = read_picture(self.depth, cv2.IMREAD_UNCHANGED) / np.float32(1000)
+        return Frame(SECOND, image, depth=depth, calibration=lens)
 
 
 class Detection(NamedTuple):
@@ -46,21 +58,33 @@ def _scene(name: str, entry: dict) -> Scene:
         objects.append(
             Truth(one["name"], Box(x, y, right - x, bottom - y), one.get("visible", 1) >= 0.1)
         )
-    return Scene(DATA / name / entry["image"], objects)
+    depth = DATA / name / entry["depth"] if "depth" in entry else None
+    return Scene(DATA / name / entry["image"], objects, depth, 570.3 if name == "hots" else 525)
+
+
+def all_scenes(name: str) -> list[Scene]:
+    return [_scene(name, entry) for entry in _entries(name)]
+
+
+def true_masks(scene: Scene) -> list[np.ndarray]:
+    """For hots and piles."""
+    name = scene.path.parents[1].name
+    entry = next(one for one in _entries(name) if DATA / name / one["image"] == scene.path)
+    ids = read_picture(DATA / name / entry["mask"], cv2.IMREAD_UNCHANGED)
+    return [ids == one["id"] for one in entry["objects"]]
 
 
 def hots_scenes() -> list[Scene]:
-    return [_scene("hots", entry) for entry in _entries("hots")[1::2]]
+    return all_scenes("hots")[1::2]
 
 
 def hots_lessons() -> Lessons:
     """Each object's first five appearances in the scenes that are not tested."""
     lessons = defaultdict(list)
-    for entry in _entries("hots")[::2]:
-        image = read_rgb(DATA / "hots" / entry["image"])
-        ids = read_picture(DATA / "hots" / entry["mask"], cv2.IMREAD_UNCHANGED)
-        for one in entry["objects"]:
-            lessons[one["name"]].append((image, ids == one["id"]))
+    for scene in all_scenes("hots")[::2]:
+        image = read_rgb(scene.path)
+        for truth, mask in zip(scene.objects, true_masks(scene), strict=True):
+            lessons[truth.label].append((image, mask))
     return {label: lessons[label][:5] for label in sorted(lessons)}
 
 
@@ -114,6 +138,12 @@ def recall_and_precision(
     wanted = sum(one.counts and one.label in labels for scene in scenes for one in scene.objects)
     right = hits.count(True)
     return right / max(wanted, 1), right / max(right + hits.count(False), 1)
+
+
+def ignoring_names(scenes: Sequence[Scene], boxes: Sequence[Sequence[Box]]) -> tuple[float, float]:
+    """Returns recall and precision."""
+    nameless = [s._replace(objects=[t._replace(label="") for t in s.objects]) for s in scenes]
+    return recall_and_precision(nameless, [[Detection("", 1, b) for b in f] for f in boxes], [""])
 
 
 def average_precision(scenes: Sequence[Scene], detections: Sequence[Sequence[Detection]]) -> float:

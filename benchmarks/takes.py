@@ -53,7 +53,7 @@ def run() -> None:
         _swaps("eth80, other kinds", eth, lambda a, b: kind(a) != kind(b))
         _swaps("eth80, cows, dogs and horses", eth, are_animals)
         _swaps("eth80, the same kind", eth, lambda a, b: kind(a) == kind(b))
-        _swaps("clips, with no masks", clips)
+        _swaps("clips", clips)
         _swaps("lmo", renders)
         row("a correction", "moves the old views", "asks", "leaves them")
         _corrections("icwt_book, another part of the showing", book, None)

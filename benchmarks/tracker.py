@@ -1,7 +1,6 @@
 """The tracker's boxes, positions and time, in each scene."""
 
 from collections import Counter
-from dataclasses import replace
 from itertools import cycle
 
 import cv2
@@ -18,6 +17,7 @@ from icub_recognition.simulation.rendering import turn
 from icub_recognition.simulation.simulator import Head, holding, showing
 from icub_recognition.tracking.depth.depth_map import fine_size
 from icub_recognition.tracking.depth.stereo import Stereo
+from icub_recognition.tracking.tools import Tools
 from icub_recognition.views import Box, read_picture, read_rgb, resize
 
 
@@ -29,12 +29,13 @@ def book_iou(boxes: dict[int, Box]) -> tuple[float, Counter]:
     return float(np.mean(ious)), Counter(objects[0].track_id if objects else 0 for objects in found)
 
 
-def tabletop_counts() -> tuple[int, int, int]:
+def tabletop_counts(tools: Tools | None = None) -> tuple[int, int, int]:
     """The objects that are found, that there are, and that are reported."""
     found = total = reported = 0
     for frame, truth in zip(data.rgbd_frames("tabletop"), data.tabletop_boxes(), strict=True):
         boxes = [
-            tracked.box for tracked in Tracker(TrackerSettings("table")).process(frame).objects
+            tracked.box
+            for tracked in Tracker(TrackerSettings("table"), tools).process(frame).objects
         ]
         total, reported = total + len(truth), reported + len(boxes)
         for box in truth:
@@ -115,9 +116,9 @@ def run() -> None:
         ("held", "icwt_book, stereo", book),
         ("held", "simulator, calibrated stereo", [Head().frame(faces, 0) for faces in moving]),
         ("held", "simulator, RGB-D", [Head(has_depth=True).frame(faces, 0) for faces in moving]),
-        ("table", "tabletop", data.rgbd_frames("tabletop")),
-        ("table", "rgbd_toy", data.rgbd_frames("rgbd_toy")),
-        ("centre", "icwt_book, one eye", [replace(frame, right=None) for frame in book]),
+        ("held", "icwt_book, one eye", data.plain_video("book")),
+        ("held", "a clip at 30 Hz", data.plain_video("wild2")),
+        ("table", "tabletop, a new table in each frame", data.rgbd_frames("tabletop")),
     ):
         row(scene, name, _time(Tracker(TrackerSettings(scene)), frames))
 

@@ -16,25 +16,48 @@ To extend it:
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from icub_recognition.camera.frame import Frame
-from icub_recognition.recognition import Answer
+from icub_recognition.recognition import Answer, Recognizer
 from icub_recognition.recognition.naming import Namer
 from icub_recognition.settings import TrackerSettings
 from icub_recognition.tracking.detector import Detector, Sighting
+from icub_recognition.tracking.following import Finding
+from icub_recognition.tracking.tools import Tools
 from icub_recognition.tracking.tracks import Tracks
-from icub_recognition.views import TrackedObject
+from icub_recognition.views import FoundAs, TrackedObject
 
 
 class Tracker:
     """Finds the objects in each frame, and gives each the id of its track."""
 
-    def __init__(self, settings: TrackerSettings | None = None, first_id: int = 1) -> None:
-        self.detector = Detector(settings or TrackerSettings())
+    def __init__(
+        self, settings: TrackerSettings | None = None, tools: Tools | None = None, first_id: int = 1
+    ) -> None:
+        self.detector = Detector(settings or TrackerSettings(), tools or Tools())
         self._tracks = Tracks(first_id)
 
     def process(self, frame: Frame) -> Sighting:
         sighting = self.detector.detect(frame)
-        return replace(sighting, objects=self._tracks.update(frame.stamp, sighting.objects))
+        objects = self._tracks.update(frame.stamp, sighting.objects)
+        pairs = zip(sighting.objects, objects, strict=True)
+        self.detector.choice.answer({before.track_id: after.track_id for before, after in pairs})
+        return replace(sighting, objects=objects)
+
+
+@dataclass(frozen=True)
+class TaughtInMemory:
+    """Lets the scene `anywhere` search in this process. The tracker node calls a service."""
+
+    recognizer: Recognizer
+
+    def version(self) -> object:
+        return self.recognizer.classifier
+
+    def find(self, image: np.ndarray) -> list[Finding]:
+        found = self.recognizer.find(image)
+        return [Finding(one.small_mask, FoundAs(one.object_id, one.confidence)) for one in found]
 
 
 @dataclass(frozen=True)

@@ -86,13 +86,13 @@ class CameraSettings:
 class TrackerSettings:
     scene: str = setting(
         "auto",
-        "What to look for; `auto` is `held` with depth and `centre` without.",
-        choices=("auto", "held", "table", "centre"),
+        "What to look for; `auto` is `held`.",
+        choices=("auto", "held", "table", "anywhere", "centre"),
         live=True,
     )
     min_range: float = setting(0.15, "Ignore what is nearer (m).", limits=(0, 20), live=True)
     max_range: float = setting(
-        0.0, "Ignore what is farther (m); 0 means 1.5 m for `held` and 6 m for `table`.",
+        0.0, "Ignore what is farther (m); 0 means 1.5 m for `held` and 6 m otherwise.",
         limits=(0, 20), live=True,
     )  # fmt: skip
     ignore_mask: str = setting(
@@ -120,15 +120,23 @@ class AcquisitionSettings:
 
 
 @dataclass(frozen=True)
+class NetworkSettings:
+    models: str = setting("", "A folder with the networks' weights, in place of the hub.")
+    device: str = setting(
+        "auto", "Where the networks run; `auto` is the CPU.", choices=("auto", "cpu", "cuda")
+    )
+
+    @property
+    def folder(self) -> Path | None:
+        return Path(self.models).expanduser().absolute() if self.models else None
+
+
+@dataclass(frozen=True)
 class RecognitionSettings:
     memory: str = setting(
         "", "The memory's file; by default `$ROS_HOME/icub_recognition/<namespace>/objects.db`."
     )
-    models: str = setting("", "A folder with the networks' weights, in place of the hub.")
     network: str = setting("", "A network from `finetune`, in place of the default ones.")
-    device: str = setting(
-        "auto", "Where the networks run; `auto` is the CPU.", choices=("auto", "cpu", "cuda")
-    )
     window: float = setting(
         1.0, "The seconds over which a track's answers are averaged.", limits=(0, 10), live=True
     )
@@ -174,6 +182,7 @@ GROUPS = (
     CameraSettings,
     TrackerSettings,
     AcquisitionSettings,
+    NetworkSettings,
     RecognitionSettings,
     SpeechSettings,
     ConsoleSettings,

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ MAX_VIEW_SIDE = 320
 MAX_IMAGE_PIXELS = 64_000_000
 MAX_IMAGE_MEGABYTES = 400  # the size of that many pixels in 16-bit colour
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+_SPECK = 0.15  # of the area of a mask's largest piece
 _TOO_LARGE = f"past the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels"
 
 
@@ -43,6 +45,11 @@ class Box(NamedTuple):
         right, bottom = max(right, 1), max(bottom, 1)
         x, y = min(round(self.x * across), right - 1), min(round(self.y * down), bottom - 1)
         return Box(x, y, right - x, bottom - y)
+
+    def square(self, side: int) -> "Box":
+        """Returns a square with the same centre."""
+        x, y = (round(centre - side / 2) for centre in self.centre)
+        return Box(x, y, side, side)
 
     def grown(self, margin: int) -> "Box":
         x, y, width, height = self
@@ -92,12 +99,9 @@ class View:
     @classmethod
     def cut(cls, image: np.ndarray, mask: np.ndarray | None, box: Box) -> "View":
         """Cuts out a square around `box`, with a margin. `mask` covers `image`, at any size."""
-        side = round(1.3 * max(box.width, box.height))
-        x, y = (round(centre - side / 2) for centre in box.centre)
-        window = Box(x, y, side, side).inside(image)
-        scale = min(MAX_VIEW_SIDE / max(window.width, window.height), 1)
-        size = max(round(window.width * scale), 1), max(round(window.height * scale), 1)
-        crop = resize(image[window.slices], size)
+        window = box.square(round(1.3 * max(box.width, box.height))).inside(image)
+        crop = shrink(image[window.slices], MAX_VIEW_SIDE)
+        size, scale = crop.shape[1::-1], min(MAX_VIEW_SIDE / max(window.width, window.height), 1)
         if mask is not None:
             # One warp both enlarges the mask to the image's resolution and cuts the window out.
             to_mask = np.array(mask.shape[::-1]) / image.shape[1::-1]
@@ -117,6 +121,7 @@ class View:
             small *= resize(self.mask[self.box.slices], (side, side))[..., None] / np.float32(255)
         return small
 
+    @cached_property
     def colours(self) -> np.ndarray:
         mask = None if self.mask is None else self.mask[self.box.slices]
         return colour_histogram(self.image[self.box.slices], mask)
@@ -128,6 +133,13 @@ class View:
         return PackedView(to_jpeg(self.image, *options), mask, self.box)
 
 
+class FoundAs(NamedTuple):
+    """What a search took an object for."""
+
+    object_id: int
+    confidence: float
+
+
 @dataclass(frozen=True, eq=False)
 class TrackedObject:
     track_id: int
@@ -136,6 +148,9 @@ class TrackedObject:
     position: np.ndarray | None = None  # metres, in the optical frame
     size: np.ndarray | None = None
     points: np.ndarray | None = None  # (n, 3), in metres
+    found_as: FoundAs | None = None
+    # A search or an earlier choice found it, so a take learns it only if it is asked for by its id.
+    is_incidental: bool = False
 
 
 class PackedView(NamedTuple):
@@ -162,6 +177,23 @@ def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         half = image.shape[1] // 2, image.shape[0] // 2
         image = cv2.resize(image, half, interpolation=cv2.INTER_LINEAR)
     return cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
+
+
+def shrink(image: np.ndarray, longest_side: int) -> np.ndarray:
+    """Keeps the aspect ratio, and never enlarges."""
+    scale = min(longest_side / max(image.shape[:2]), 1)
+    return resize(
+        image, (max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1))
+    )
+
+
+def without_specks(mask: np.ndarray) -> np.ndarray:
+    """Returns a uint8 mask without the pieces that are much smaller than its largest."""
+    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    areas = [cv2.contourArea(outline) for outline in outlines]
+    least = _SPECK * max(areas, default=0)
+    specks = [outline for outline, area in zip(outlines, areas, strict=True) if area < least]
+    return cv2.drawContours(mask.copy(), specks, -1, 0, cv2.FILLED)
 
 
 def colour_histogram(image: np.ndarray, mask: np.ndarray | None) -> np.ndarray:

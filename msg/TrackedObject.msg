@@ -4,3 +4,6 @@ bool has_position
 geometry_msgs/Point position      # centroid of the visible points; metres, optical frame
 geometry_msgs/Vector3 size        # extent of those points along the same axes; from stereo, z is 0
 View view
+bool is_incidental                # a take learns it only if it is asked for by its track id
+uint64 found_id                   # the taught object that a search took it for, or 0
+float32 found_confidence

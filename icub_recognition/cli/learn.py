@@ -11,8 +11,12 @@ from icub_recognition.labels import clean_label, counted
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     parser.add_argument("--category", default="", help="what kind of thing they all are")
+    options.add_whole(parser)
     options.add_memory(parser)
-    parser.epilog = "A picture's alpha channel, or NAME_mask.png beside NAME.jpg, marks the object."
+    parser.epilog = (
+        "A picture's alpha channel, or NAME_mask.png beside NAME.jpg, marks the object. "
+        "Without either, the picture's subject is cut out."
+    )
 
 
 def run(arguments: Namespace) -> None:
@@ -29,16 +33,18 @@ def run(arguments: Namespace) -> None:
         photo.check()
 
     values = options.given_settings(arguments)
-    memory = options.memory_file(values)
+    memory, subjects = options.memory_file(values), options.given_subjects(arguments)
     with (
         options.open_recognizer(memory, values, writes=True) as recognizer,
         tqdm(total=len(everything), unit="picture") as progress,
     ):
         for label, photos in lessons:
-            images, masks = map(Photo.image, photos), map(Photo.mask, photos)
+            images, masks = map(Photo.image, photos), map(subjects.mask, photos)
             try:
                 progress.update(recognizer.learn(label, images, arguments.category, masks))
             except Error as error:
                 raise Error(f"{error} Only the folders before {label!r} were learnt.") from error
     objects, pictures = counted(len(lessons), "object"), counted(len(everything), "picture")
+    for file in subjects.unclear:
+        print(f"{file} has no clear subject, so all of it was learnt.")
     print(f"Learnt {objects} from {pictures}, into {memory}.")

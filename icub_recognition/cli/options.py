@@ -7,11 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 from icub_recognition.errors import InputError
 from icub_recognition.files import cache_folder, default_memory
-from icub_recognition.settings import RecognitionSettings, declared, resolve_settings, select
+from icub_recognition.settings import (
+    NetworkSettings,
+    RecognitionSettings,
+    declared,
+    resolve_settings,
+    select,
+)
 
 if TYPE_CHECKING:
     from icub_recognition.experiments.methods import Setup
     from icub_recognition.recognition import Recognizer
+    from icub_recognition.sources.photos import Subjects
 
 NETWORKS = "alexnet, googlenet, vgg16, resnet50, mobilenetv3, timm/NAME or torchvision/NAME"
 
@@ -23,6 +30,12 @@ def add_memory(parser: ArgumentParser, default: str = "the one that the nodes us
 def add_images(parser: ArgumentParser) -> None:
     parser.add_argument(
         "images", nargs="+", type=Path, metavar="IMAGE", help="pictures, or folders of them"
+    )
+
+
+def add_whole(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--whole", action="store_true", help="cut nothing out; this is quicker, and right for crops"
     )
 
 
@@ -67,12 +80,17 @@ def given_images(arguments: Namespace) -> list[Path]:
     return files
 
 
+def given_subjects(arguments: Namespace) -> "Subjects":
+    from icub_recognition.sources.photos import Subjects
+
+    return Subjects(None if arguments.whole else select(NetworkSettings, given_settings(arguments)))
+
+
 def given_setup(arguments: Namespace) -> "Setup":
     from icub_recognition.experiments.methods import Setup
 
-    settings = select(RecognitionSettings, given_settings(arguments))
-    models = Path(settings.models).expanduser().absolute() if settings.models else None
-    return Setup(models, settings.device)
+    settings = select(NetworkSettings, given_settings(arguments))
+    return Setup(settings.folder, settings.device)
 
 
 def memory_file(values: dict[str, Any], must_exist: bool = False) -> Path:
@@ -85,11 +103,11 @@ def memory_file(values: dict[str, Any], must_exist: bool = False) -> Path:
 def open_recognizer(memory: Path | None, values: dict[str, Any], writes: bool) -> "Recognizer":
     from icub_recognition.recognition import Recognizer
 
-    settings = select(RecognitionSettings, values)
+    settings = select(NetworkSettings, values)
     recognizer = Recognizer(
         memory,
         models=settings.models,
-        network=settings.network,
+        network=select(RecognitionSettings, values).network,
         device=settings.device,
         read_only=not writes,
     )

@@ -5,7 +5,12 @@ from pathlib import Path
 
 from icub_recognition.cli import options
 from icub_recognition.errors import InputError
-from icub_recognition.settings import CameraSettings, RecognitionSettings, TrackerSettings
+from icub_recognition.settings import (
+    CameraSettings,
+    NetworkSettings,
+    RecognitionSettings,
+    TrackerSettings,
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,6 +25,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="learn the takes that the bag's teacher/takes announces",
     )
+    add(
+        "--roi",
+        metavar="X,Y[,W,H]",
+        help="follow the object at this point or box of the first frame",
+    )
     add("--frames", metavar="FROM:TO", default=":", help="only these, as in 0:100")
     add("--output", type=Path, metavar="FILE.jsonl", help="a line for each frame")
     add("--video", type=Path, metavar="FILE.mp4", help="with boxes and names")
@@ -30,7 +40,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--report", type=Path, metavar="DIR", help="with --labels: write index.html and report.json"
     )
     options.add_memory(parser, default="an empty one that is not kept")
-    options.add_settings(parser, CameraSettings, TrackerSettings, RecognitionSettings)
+    options.add_settings(
+        parser, CameraSettings, TrackerSettings, NetworkSettings, RecognitionSettings
+    )
 
 
 def run(arguments: Namespace) -> None:
@@ -44,4 +56,6 @@ def run(arguments: Namespace) -> None:
         raise InputError(
             "With --labels, the file's rows say which frames count; leave --frames out."
         )
+    if arguments.roi and (arguments.labels or arguments.takes):
+        raise InputError("--roi marks one object, so it does not go with --labels or --takes.")
     Replay(arguments).run()

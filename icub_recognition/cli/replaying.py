@@ -22,12 +22,20 @@ from icub_recognition.evaluation.scoring import Scorer
 from icub_recognition.evaluation.spans import read_spans
 from icub_recognition.labels import clean_label
 from icub_recognition.memory.store import Store
-from icub_recognition.pipeline import Pipeline, Result, Tracker
+from icub_recognition.pipeline import Pipeline, Result, TaughtInMemory, Tracker
 from icub_recognition.recognition import Recognizer
 from icub_recognition.recognition.naming import Namer
-from icub_recognition.settings import CameraSettings, RecognitionSettings, TrackerSettings, select
+from icub_recognition.settings import (
+    CameraSettings,
+    NetworkSettings,
+    RecognitionSettings,
+    TrackerSettings,
+    select,
+)
 from icub_recognition.sources import open_source
 from icub_recognition.sources.video import VideoWriter
+from icub_recognition.tracking.tools import Tools
+from icub_recognition.views import Box
 
 
 class Replay:
@@ -35,6 +43,7 @@ class Replay:
         self._arguments, self._values = arguments, options.given_settings(arguments)
         self._window = select(RecognitionSettings, self._values).window
         self._range = _parse_range(arguments.frames)
+        self._roi = _parse_roi(arguments.roi) if arguments.roi else None
         self._spans = read_spans(arguments.labels) if arguments.labels else []
         self._source = open_source(arguments.source, select(CameraSettings, self._values))
         self._lessons = self._plan_lessons()
@@ -53,12 +62,12 @@ class Replay:
         with ExitStack() as stack:
             recognizer = self._open_recognizer(stack)
             if self._lessons:
-                give_lessons(self._lessons, self._frames(), self._tracker(), recognizer)
+                give_lessons(self._lessons, self._frames(), self._tracker(recognizer), recognizer)
             if self._spans:
                 self._score(recognizer)
             elif not self._lessons or arguments.output or arguments.video:
-                pipeline = Pipeline(self._tracker(), Namer(recognizer, self._window))
-                self._write(replay(self._frames(), pipeline))
+                pipeline = Pipeline(self._tracker(recognizer), Namer(recognizer, self._window))
+                self._write(replay(self._frames(), pipeline, self._roi))
         if not self._memory and not self._spans:
             print("Without --memory FILE, nothing is known beforehand and nothing is kept.")
 
@@ -66,7 +75,9 @@ class Replay:
         arguments = self._arguments
         lessons = [ReplayedTake(span.label, span=span) for span in self._spans if span.teach]
         if arguments.teach is not None:
-            lessons.append(ReplayedTake(clean_label(arguments.teach), arguments.category))
+            lessons.append(
+                ReplayedTake(clean_label(arguments.teach), arguments.category, roi=self._roi)
+            )
         if arguments.takes:
             if not (takes := getattr(self._source, "takes", None)):
                 raise InputError(f"{arguments.source} has no take on teacher/takes that was kept.")
@@ -83,8 +94,9 @@ class Replay:
             options.open_recognizer(memory, self._values, bool(self._lessons))
         )
 
-    def _tracker(self) -> Tracker:
-        return Tracker(select(TrackerSettings, self._values))
+    def _tracker(self, recognizer: Recognizer) -> Tracker:
+        tools = Tools(select(NetworkSettings, self._values), TaughtInMemory(recognizer))
+        return Tracker(select(TrackerSettings, self._values), tools)
 
     def _frames(self) -> Iterable[Frame]:
         wanted, length = self._range, self._source.length
@@ -96,7 +108,7 @@ class Replay:
 
     def _score(self, recognizer: Recognizer) -> None:
         scorer = Scorer(self._spans, recognizer, self._window)
-        self._write(scorer.replay(self._frames(), self._tracker()))
+        self._write(scorer.replay(self._frames(), self._tracker(recognizer)))
         figures = scorer.figures()
         print(
             f"Accuracy: {figures['accuracy']:.1%} of {figures['labelled_frames']} labelled frames."
@@ -135,3 +147,10 @@ def _parse_range(text: str) -> range:
     if not colon or not all(part.isdecimal() or not part for part in (first, last)):
         raise InputError(f"--frames takes FROM:TO, as in 0:100 or 100:, not {text!r}.")
     return range(int(first or 0), int(last or sys.maxsize))
+
+
+def _parse_roi(text: str) -> Box:
+    parts = [part.strip() for part in text.split(",")]
+    if len(parts) not in (2, 4) or not all(map(str.isdecimal, parts)):
+        raise InputError(f"--roi takes X,Y or X,Y,WIDTH,HEIGHT in pixels, not {text!r}.")
+    return Box(*[*map(int, parts), 0, 0][:4])

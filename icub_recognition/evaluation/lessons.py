@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
 from icub_recognition.camera.frame import Frame, from_time
 from icub_recognition.errors import InputError, TeachingError
-from icub_recognition.evaluation.replay import timed
+from icub_recognition.evaluation.replay import log_new_notes, timed
 from icub_recognition.evaluation.spans import Span
 from icub_recognition.labels import clean_category, clean_label, counted
 from icub_recognition.pipeline import Tracker
@@ -20,19 +21,29 @@ _log = logging.getLogger(__name__)
 
 
 class ReplayedTake:
-    """A take of the most prominent object in a whole recording, or in a span of it."""
+    """A take of the most prominent object, or the one at `roi`, in a recording or a span of it."""
 
     # Nobody watches which object is chosen, so a recording that returns to a thing is ambiguous.
     most_swaps = 1
 
-    def __init__(self, label: str, category: str = "", span: Span | None = None) -> None:
+    def __init__(
+        self, label: str, category: str = "", span: Span | None = None, roi: Box | None = None
+    ) -> None:
         self.take = Take(TakeRequest(label, clean_category(category)), 0)
-        self._span = span
+        self._span, self._roi = span, roi
+        self._choice: Future[int] | None = None
+
+    def prepare(self, tracker: Tracker) -> None:
+        """Is called before each frame that the take wants."""
+        if self._roi and not self._choice:
+            self._choice = tracker.detector.choice.request(self._roi)
 
     def wants(self, time: float, stamp: int) -> bool:
         return self._span is None or self._span.holds(time)
 
     def watch(self, time: float, stamp: int, objects: Sequence[TrackedObject]) -> None:
+        if self._choice and self._choice.done():
+            self.take.request = replace(self.take.request, track_id=self._choice.result())
         self.take.offer(stamp, objects, time)
 
     def teach(self, recognizer: Recognizer) -> str:
@@ -49,7 +60,7 @@ class ReplayedTake:
         except TeachingError as error:
             raise InputError(
                 f"Cannot learn {name}. {error} --video shows what the tracker found; choose a "
-                "part with --frames, or hide the robot's body with ignore_mask:=FILE."
+                "part with --frames or an object with --roi, or hide the robot's body with ignore_mask:=FILE."
             ) from error
         recognizer.finish_learning()
         sentence = f"Learnt {counted(sum(kept), 'view')} of {name}."
@@ -80,10 +91,14 @@ class AnnouncedTake(ReplayedTake):
 def give_lessons(
     takes: Sequence[ReplayedTake], frames: Iterable[Frame], tracker: Tracker, recognizer: Recognizer
 ) -> None:
+    logged: set[str] = set()
     for time, frame in timed(frames):
         if wanting := [take for take in takes if take.wants(time, frame.stamp)]:
-            objects = tracker.process(frame).objects
             for take in wanting:
-                take.watch(time, frame.stamp, objects)
+                take.prepare(tracker)
+            sighting = tracker.process(frame)
+            log_new_notes(sighting.notes, frame, logged)
+            for take in wanting:
+                take.watch(time, frame.stamp, sighting.objects)
     for take in takes:
         _log.info("%s", take.teach(recognizer))

@@ -9,19 +9,27 @@ import numpy as np
 from icub_recognition.camera.drawing import annotate, caption
 from icub_recognition.camera.frame import SECOND, Frame
 from icub_recognition.pipeline import Pipeline, Result
+from icub_recognition.views import Box
 
 _log = logging.getLogger(__name__)
 
 
-def replay(frames: Iterable[Frame], pipeline: Pipeline) -> Iterator[Result]:
-    """Logs each note of the tracker the first time that it comes."""
+def replay(frames: Iterable[Frame], pipeline: Pipeline, roi: Box | None = None) -> Iterator[Result]:
+    """`roi` chooses an object in the first frame. Each note of the tracker is logged once."""
+    choice = roi and pipeline.tracker.detector.choice.request(roi)
     logged: set[str] = set()
     for result in map(pipeline.process, frames):
-        for note in result.sighting.notes:
-            if note not in logged:
-                logged.add(note)
-                _log.info("Frame %d: %s", result.frame.number, note)
+        if choice and choice.done():
+            choice.result()  # raises if there was no object
+        log_new_notes(result.sighting.notes, result.frame, logged)
         yield result
+
+
+def log_new_notes(notes: Iterable[str], frame: Frame, logged: set[str]) -> None:
+    for note in notes:
+        if note not in logged:
+            logged.add(note)
+            _log.info("Frame %d: %s", frame.number, note)
 
 
 def to_json(result: Result) -> dict[str, Any]:

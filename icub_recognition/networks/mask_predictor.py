@@ -10,13 +10,12 @@ import numpy as np
 
 from icub_recognition.networks.runtime import load_runner
 from icub_recognition.networks.specs import SAM_DECODER, SAM_ENCODER, Run
-from icub_recognition.views import Box, resize
+from icub_recognition.views import Box, resize, without_specks
 
-_PIXELS = 640 * 480  # pictures are scaled to about this area
+_PIXELS = 640 * 480
 _CELL, _FINE_CELL = 16, 4  # pixels for each cell of the encoder's coarse and fine maps
 _TRAINED_SIDE = 1024
 _WINDOW = 20  # coarse cells; decoding this part of the picture takes a third of the time
-_MAIN_PART = 0.15  # a piece of a mask is kept if it has this share of the largest piece's area
 _POINT, _BOX_CORNERS = (1,), (2, 3)
 
 
@@ -25,10 +24,19 @@ class Mask:
     logits: np.ndarray  # (height / 4, width / 4) of the scaled picture; positive on the object
     quality: float  # SAM's own estimate of its IoU, from 0 to 1
 
+    @classmethod
+    def of(cls, coarse: np.ndarray, quality: float) -> "Mask":
+        return cls(np.where(coarse, np.float32(4), np.float32(-4)), quality)
+
     @cached_property
     def coarse(self) -> np.ndarray:
-        """The mask as booleans, at the size of `logits`."""
-        return self.logits > 0
+        """The mask as booleans, at the size of `logits`, without specks."""
+        return without_specks((self.logits > 0).view(np.uint8)).view(bool)
+
+    @cached_property
+    def stability(self) -> float:
+        """How little the mask depends on its threshold, from 0 to 1."""
+        return np.count_nonzero(self.logits > 1) / max(int(np.count_nonzero(self.logits > -1)), 1)
 
     @cached_property
     def area(self) -> int:
@@ -46,13 +54,7 @@ class Mask:
     def fine(self) -> np.ndarray:
         """The mask as uint8 with 255 on the object, at the size of the scaled picture, without specks."""
         logits = cv2.resize(self.logits, None, fx=_FINE_CELL, fy=_FINE_CELL)
-        mask = cv2.compare(logits, 0, cv2.CMP_GT)
-        outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        areas = [cv2.contourArea(outline) for outline in outlines]
-        specks = [
-            o for o, area in zip(outlines, areas, strict=True) if area < _MAIN_PART * max(areas)
-        ]
-        return cv2.drawContours(mask, specks, -1, 0, cv2.FILLED)
+        return without_specks(cv2.compare(logits, 0, cv2.CMP_GT))
 
     def box_in(self, image: np.ndarray) -> Box:
         """Returns the tight box in the pixels of the original picture, or any other size of it."""
@@ -66,6 +68,7 @@ class EncodedPicture:
     def __init__(self, maps: list[np.ndarray], decode: Run) -> None:
         self._maps, self._decode = maps, decode
         self._cells = np.array(maps[-1].shape[:1:-1])  # across and down
+        self.shape: tuple[int, ...] = maps[0].shape[2:]  # of its masks' logits
 
     def masks_at(self, point: np.ndarray) -> list[Mask]:
         """Returns three masks that hold the point: typically a part, the object, and more."""
@@ -74,6 +77,21 @@ class EncodedPicture:
     def masks_in(self, top_left: np.ndarray, bottom_right: np.ndarray) -> list[Mask]:
         """Returns three masks for the object that fills a box."""
         return self._masks(np.array([top_left, bottom_right]), _BOX_CORNERS)
+
+    def masks_around(self, region: np.ndarray) -> list[Mask]:
+        """Like `masks_in`, for the box of a mask of any size over the picture."""
+        x, y, width, height = cv2.boundingRect(region.view(np.uint8))
+        corners = np.array([[x, y], [x + width, y + height]]) / region.shape[::-1]
+        return self.masks_in(*corners)
+
+    def completed(self, mask: Mask) -> Mask:
+        """Prompts with the mask's box, which completes an object of which a point gave a large part."""
+        best = max(
+            self.masks_around(cv2.dilate(mask.coarse.view(np.uint8), None)),
+            key=lambda one: one.quality,
+        )
+        # SAM rates a mask from a box highly even if that box is around no whole object.
+        return Mask(best.logits, (best.quality + mask.quality) / 2)
 
     def _masks(self, points: np.ndarray, labels: tuple[int, ...]) -> list[Mask]:
         cells, whole = points * self._cells, Box(0, 0, *self._cells.tolist())
@@ -116,9 +134,9 @@ class MaskPredictor:
         self._encode = load_runner(SAM_ENCODER, models, device).run
         self._decode = load_runner(SAM_DECODER, models, device).run
 
-    def encode(self, image: np.ndarray) -> EncodedPicture:
-        """Takes an RGB uint8 picture of any size. This is the slow step."""
-        scaled = resize_to_area(image, _PIXELS, multiple=2 * _CELL, longest=_TRAINED_SIDE)
+    def encode(self, image: np.ndarray, pixels: int = _PIXELS) -> EncodedPicture:
+        """Takes an RGB uint8 picture of any size, and scales it to this area. It is the slow step."""
+        scaled = resize_to_area(image, pixels, multiple=2 * _CELL, longest=_TRAINED_SIDE)
         return EncodedPicture(self._encode(scaled[None]), self._decode)
 
 

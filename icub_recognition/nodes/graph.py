@@ -16,9 +16,14 @@ SCRATCH_MEMORY = ":memory:"
 SCRATCH_NOTE = "a scratch memory, which is not kept (name one with memory:=FILE)"
 USER_ERROR = 2  # a node's exit status when starting it again would not help
 NODE_SETTINGS: dict[str, tuple[type, ...]] = {
-    "tracker": (settings.SourceSettings, settings.CameraSettings, settings.TrackerSettings),
+    "tracker": (
+        settings.SourceSettings,
+        settings.CameraSettings,
+        settings.TrackerSettings,
+        settings.NetworkSettings,
+    ),
     "acquisition": (settings.AcquisitionSettings,),
-    "recognition": (settings.RecognitionSettings,),
+    "recognition": (settings.RecognitionSettings, settings.NetworkSettings),
     "console": (settings.ConsoleSettings,),
     "speech": (settings.SpeechSettings,),
 }

@@ -12,10 +12,12 @@ from icub_recognition.memory.store import KnownObject
 from icub_recognition.recognition.embedders.interface import Blocks, Calibration
 from icub_recognition.recognition.rlsc import balanced_moments, balanced_rlsc, predict
 from icub_recognition.recognition.sameness import unit
+from icub_recognition.views import FoundAs
 
 MAX_CANDIDATES = 5
 # Detail scores are scaled by (number of views) ** -this, which helps objects with few views.
 _FEW_VIEWS_EXPONENT = 0.1
+_DETAIL_TOLERANCE = 0.08
 _SHAPE_RIDGE = 0.2
 _SHAPE_WEIGHT = 8
 _SAME_KIND = 0.7  # the share of the threshold for a known object at which its category is given
@@ -104,12 +106,26 @@ class Classifier:
         detail = predict(self._detail_weights, rows[:, self._blocks.detail])
         return detail, self._views.shape_scores(shapes), self._views.nearest(shapes)
 
+    def fits_as_well(self, row: np.ndarray, earlier: np.ndarray, object_id: int) -> bool:
+        """Whether a row's detail names the object, and is as close to its views as an earlier row's."""
+        if not self.objects:
+            return False
+        details = np.array([row, earlier])[:, self._blocks.detail]
+        best = int(predict(self._detail_weights, details[:1]).argmax())
+        now, before = (details @ self._views.groups[best][:, self._blocks.detail].T).max(axis=1)
+        return self.objects[best].id == object_id and bool(now > before - _DETAIL_TOLERANCE)
+
     def answer(
-        self, rows: np.ndarray, weights: np.ndarray | None = None, previous_id: int | None = None
+        self,
+        rows: np.ndarray,
+        weights: np.ndarray | None = None,
+        previous_id: int | None = None,
+        found_as: FoundAs | None = None,
     ) -> Answer:
         """Names one object from the features of one or more views, which `weights` averages.
 
         The object with `previous_id` gets a small bonus, so that a track's name does not flicker.
+        A search judges an object against the rest of its picture, so its `found_as` can vouch for one.
         """
         if not self.objects:
             return Answer()
@@ -123,6 +139,8 @@ class Classifier:
         margin = scores[order[0]] - scores[order[1]] if len(order) > 1 else math.inf
         confidence = _sigmoid(23 * (similarity - threshold)) * _sigmoid(6.8 * margin - 0.4)
         is_known = bool(similarity + _HYSTERESIS_IN_SIMILARITY * is_previous[order[0]] > threshold)
+        if found_as and found_as.object_id == best.id:
+            is_known, confidence = True, max(confidence, found_as.confidence)
 
         named = (index for index in order if self.objects[index].label)
         candidates = tuple(

@@ -1,5 +1,6 @@
-"""Photos of one object, with the masks that their alpha channel or a file beside them gives."""
+"""Photos of one object, with masks from their alpha channel, a file beside them, or networks."""
 
+import logging
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -8,15 +9,19 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
-from icub_recognition.errors import InputError
+from icub_recognition.errors import InputError, ModelError
+from icub_recognition.settings import NetworkSettings
+from icub_recognition.tracking.tools import Tools
+from icub_recognition.tracking.vision.chosen import subject_mask
 from icub_recognition.views import pictures_in, read_picture, read_rgb
 
 _MASK_NAME = re.compile(r"(?P<photo>.+)[ _.-]mask", re.IGNORECASE)
+_log = logging.getLogger(__name__)
 
 
 class Photo(NamedTuple):
     file: Path
-    mask_file: Path | None
+    mask_file: Path | None = None
 
     def image(self) -> np.ndarray:
         return read_rgb(self.file)
@@ -32,6 +37,30 @@ class Photo(NamedTuple):
             raise InputError(f"The mask of {self.file} is not the size of the picture.")
         if mask is not None and not mask.any():
             raise InputError(f"The mask of {self.file} is empty.")
+
+
+class Subjects:
+    """Gives photos their own masks or, failing that, cuts their subjects out."""
+
+    def __init__(self, settings: NetworkSettings | None) -> None:
+        """With no settings, nothing is cut out."""
+        self.unclear: list[Path] = []  # the photos in which no subject was found
+        self._tools = settings and Tools(settings)
+
+    def mask(self, photo: Photo) -> np.ndarray | None:
+        if (mask := photo.mask()) is not None or not self._tools:
+            return mask
+        try:
+            networks = self._tools.networks()
+        except ModelError as error:
+            _log.warning("The pictures are used whole, as nothing can be cut out. %s", error)
+            self._tools = None
+            return None
+        image = photo.image()
+        if (mask := subject_mask(networks, image)) is None:
+            self.unclear.append(photo.file)
+            return None
+        return cv2.resize(mask, image.shape[1::-1], interpolation=cv2.INTER_LINEAR) > 127
 
 
 def photos_in(folder: Path) -> list[Photo]:

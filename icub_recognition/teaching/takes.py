@@ -60,7 +60,7 @@ class Take:
         self.views: list[PackedView] = []
         self.stretches: list[Stretch] = []  # one for each view
         self.kept: list[bool] = []  # which views show the take's object, as far as that is known
-        self._has_seen_frames = False
+        self._has_seen_frames = self._has_seen_objects = False
         self._began = self._object_seen = self._view_added = now
         self._duration = request.duration or longest
         self._thumbnails: list[np.ndarray] = []
@@ -80,6 +80,7 @@ class Take:
     ) -> TrackedObject | None:
         """Returns the object that the take follows, if it is in this frame."""
         self._has_seen_frames = True
+        self._has_seen_objects |= bool(objects)
         tracked = self._find(objects)
         if tracked is None:
             return None
@@ -134,6 +135,8 @@ class Take:
             cause = "No frames are coming from the tracker (see `icub-recognition doctor`)"
         elif self.request.track_id:
             cause = f"No object with the track id {self.request.track_id} is in view"
+        elif self._has_seen_objects:
+            cause = "No object is being shown, and none was chosen by a click, track_id or roi"
         else:
             cause = "No object is in view"
         return f"{cause}, so nothing was learnt."
@@ -145,11 +148,13 @@ class Take:
 
     def _find(self, objects: Sequence[TrackedObject]) -> TrackedObject | None:
         """Picks the likeliest candidate. The features decide later whether it is the same object."""
+        shown = [one for one in objects if not one.is_incidental]
         if self._latest is None:
             wanted = self.request.track_id
-            return next((one for one in objects if wanted in (0, one.track_id)), None)
+            asked_for = (one for one in objects if one.track_id == wanted)
+            return next(asked_for if wanted else iter(shown), None)
         same_track = [one for one in objects if one.track_id == self._latest.track_id]
-        newcomers = [one for one in objects if one.track_id not in self._bystanders]
+        newcomers = [one for one in shown if one.track_id not in self._bystanders]
         return nearest_to(self._latest.box, same_track or newcomers)
 
 

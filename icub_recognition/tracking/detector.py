@@ -1,6 +1,6 @@
 """From one frame to the objects in it: their boxes, pictures, masks and positions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -8,11 +8,15 @@ import numpy as np
 
 from icub_recognition.camera.frame import Frame
 from icub_recognition.settings import TrackerSettings
-from icub_recognition.tracking.depth.depth_map import DepthMap, fine_size, from_depth_image
+from icub_recognition.tracking.choice import Choice
+from icub_recognition.tracking.depth.depth_map import fine_size
 from icub_recognition.tracking.depth.stereo import Stereo
 from icub_recognition.tracking.gaze import Gaze, gaze_at
+from icub_recognition.tracking.motion import MotionEstimator
+from icub_recognition.tracking.observation import Observation
+from icub_recognition.tracking.segment import Segment
 from icub_recognition.tracking.segmenters import SEGMENTERS
-from icub_recognition.tracking.segmenters.interface import Observation, Segment, Segmenter
+from icub_recognition.tracking.tools import Tools
 from icub_recognition.views import Box, TrackedObject, View, read_picture, resize
 
 
@@ -24,9 +28,12 @@ class Sighting:
 
 
 class Detector:
-    def __init__(self, settings: TrackerSettings) -> None:
-        self._stereo = Stereo()
-        self._segmenters = {scene: build() for scene, build in SEGMENTERS.items()}
+    def __init__(self, settings: TrackerSettings, tools: Tools) -> None:
+        self.choice = Choice()
+        self._tools, self._stereo, self._motion = tools, Stereo(), MotionEstimator()
+        self._scene = ""
+        self._segments: list[Segment] = []
+        self._sighting = Sighting([], None, ())
         self.configure(settings)
 
     def configure(self, settings: TrackerSettings) -> None:
@@ -36,39 +43,30 @@ class Detector:
         self._settings = settings
 
     def detect(self, frame: Frame) -> Sighting:
-        """The objects have no track yet, so their `track_id` is 0."""
-        notes = list(frame.notes)
-        image = resize(frame.image, fine_size(frame.image))
+        """The objects have no track yet. Their `track_id` is their follower's id, or 0."""
+        settings, image = self._settings, resize(frame.image, fine_size(frame.image))
         if not _has_detail(image):
-            return Sighting([], None, (*notes, "The picture is blank, saturated or blurred."))
-        segmenter, depth = self._choose_segmenter(frame, notes), None
-        if segmenter.needs_depth:
-            depth = self._estimate_depth(frame, image)
-            if depth is None:
-                notes.append("The eyes' pictures have too little in common for stereo.")
-                return Sighting([], None, tuple(notes))
-            notes += depth.notes
-
-        observation = Observation(frame, image, depth, self._settings, self._ignore_mask, notes)
-        segments = segmenter.segment(observation)
-        objects = [_to_object(segment, frame, depth) for segment in segments]
-        gaze = gaze_at(objects[0], segments[0], frame, depth) if objects else None
-        return Sighting(objects, gaze, tuple(notes))
-
-    def _choose_segmenter(self, frame: Frame, notes: list[str]) -> Segmenter:
-        scene = self._settings.scene
-        has_depth = frame.right is not None or frame.depth is not None
-        if scene == "auto":
-            scene = "held" if has_depth else "centre"
-        if self._segmenters[scene].needs_depth and not has_depth:
-            notes.append(f"The scene `{scene}` needs depth, so `centre` is used.")
-            scene = "centre"
-        return self._segmenters[scene]
-
-    def _estimate_depth(self, frame: Frame, image: np.ndarray) -> DepthMap | None:
-        if frame.depth is not None:
-            return from_depth_image(frame, frame.depth)
-        return self._stereo.estimate(frame, image, self._settings.min_range)
+            return Sighting([], None, (*frame.notes, "The picture is blank, saturated or blurred."))
+        if settings.scene != self._scene:
+            self._scene = settings.scene
+            self._segmenter = SEGMENTERS["held" if settings.scene == "auto" else settings.scene]()
+        notes = list(frame.notes)
+        observation = Observation(
+            frame,
+            image,
+            settings,
+            self._ignore_mask,
+            self._tools,
+            notes,
+            self._stereo,
+            self._motion,
+        )
+        segments = self.choice.add_to(self._segmenter.segment(observation), observation)
+        if not segments or segments != self._segments:  # the same ones mean that nothing has moved
+            objects = [_to_object(segment, frame) for segment in segments]
+            gaze = gaze_at(objects[0], segments[0], frame) if objects else None
+            self._segments, self._sighting = segments, Sighting(objects, gaze, tuple(notes))
+        return self._sighting
 
 
 def _has_detail(image: np.ndarray) -> bool:
@@ -78,14 +76,22 @@ def _has_detail(image: np.ndarray) -> bool:
     return cv2.countNonZero(cv2.compare(edges, 24, cv2.CMP_GT)) > 0.001 * grey.size
 
 
-def _to_object(segment: Segment, frame: Frame, depth: DepthMap | None) -> TrackedObject:
+def _to_object(segment: Segment, frame: Frame) -> TrackedObject:
     box = _to_frame_pixels(segment.box, frame)
     view = View.cut(frame.image, segment.mask, box)
-    if depth is None or not len(segment.points) or segment.centroid[2] > depth.metric_up_to:
-        return TrackedObject(0, box, view)  # a position could be wrong, so it gets none
+    tracked = TrackedObject(
+        segment.follower_id,
+        box,
+        view,
+        found_as=segment.found_as,
+        is_incidental=segment.is_incidental,
+    )
+    depth = segment.depth if len(segment.points) else None
+    if depth is None or segment.centroid[2] > depth.metric_up_to:
+        return tracked  # a position could be wrong, so it gets none
     # Stereo loses steep sides and blurs outlines, so it cannot measure how deep an object is.
     size = segment.size * [1, 1, depth.from_depth_camera]
-    return TrackedObject(0, box, view, segment.centroid, size, segment.points)
+    return replace(tracked, position=segment.centroid, size=size, points=segment.points)
 
 
 def _to_frame_pixels(box: Box, frame: Frame) -> Box:

@@ -110,6 +110,26 @@ def test_a_typed_lesson_is_about_the_clicked_object(start_robot):
         assert robot.answers[-1].objects[1].track_id == less_prominent.track_id
 
 
+def test_a_box_dragged_over_the_picture_chooses_what_no_scene_proposed(start_robot):
+    with start_robot(console=True, take_duration=1) as robot, open_page(robot) as page:
+        drag_around_the_teachers_head(robot, page)
+        page.get_by_role("button", name="Choose the unknown object", pressed=True).wait_for()
+        page.keyboard.type("teacher")
+        page.keyboard.press("Enter")
+        robot.hears("I learnt teacher")
+        robot.names("teacher")
+
+
+def drag_around_the_teachers_head(robot, page):
+    picture = page.get_by_alt_text("What the robot sees")
+    robot.wait_for(lambda: picture.evaluate("image => image.naturalWidth") == 320, "the picture")
+    place = picture.bounding_box()
+    page.mouse.move(place["x"] + 0.2 * place["width"], place["y"] + 0.12 * place["height"])
+    page.mouse.down()
+    page.mouse.move(place["x"] + 0.4 * place["width"], place["y"] + 0.4 * place["height"])
+    page.mouse.up()
+
+
 def test_a_late_answer_does_not_take_the_keyboard_away(robot, page):
     robot.show("red book")
     views, held = robot.learn("book", duration=2.0).views, []

@@ -141,6 +141,7 @@ def test_callers_are_answered_when_acquisition_is_stopped_in_their_take(start_ro
         assert list(robot.known()) == ["book"]
 
 
+@pytest.mark.long
 def test_a_change_that_times_out_is_not_called_a_failure(start_robot):
     with start_robot(console=True) as robot:
         robot.show("red book")

@@ -71,6 +71,7 @@ def test_bad_input_is_refused_and_an_empty_memory_finds_nothing(recognizer):
         recognizer.find(image, min_confidence=40)
 
 
+@pytest.mark.long
 def test_real_household_tables(real_data):
     lessons, shown = scenes.hots_lessons(), scenes.hots_scenes()[::12]
     with scenes.taught_from(lessons) as recognizer:

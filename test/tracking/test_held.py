@@ -8,11 +8,12 @@ import pytest
 from benchmarks import data
 from benchmarks.tracker import book_iou, middlebury_errors, scene_errors, simulated_errors
 from icub_recognition.pipeline import Tracker
-from icub_recognition.settings import TrackerSettings
+from icub_recognition.settings import NetworkSettings, TrackerSettings
 from icub_recognition.simulation.props import OBJECT_NAMES
 from icub_recognition.simulation.rendering import turn
 from icub_recognition.simulation.simulator import Head, holding, laid_table, showing
 from icub_recognition.sources import open_source
+from icub_recognition.tracking.tools import Tools
 from icub_recognition.views import Box
 from support import RGBD, SMALL, STEREO, frame_of, true_box
 
@@ -54,13 +55,22 @@ def test_a_teacher_with_empty_hands_and_an_empty_table_are_no_objects(head):
     assert not Tracker().process(replace(head, tilt=-0.5).frame(laid_table(()), 0)).objects
 
 
-def test_a_frame_of_failed_stereo_is_bridged_but_an_object_that_left_is_not():
-    tracker, frames = Tracker(), [frame_of("red book", index) for index in range(5)]
-    frames[4] = replace(frames[4], right=frame_of(None).image)
+def test_frames_of_failed_stereo_are_bridged_but_an_object_that_left_is_not():
+    tracker, frames = Tracker(), [frame_of("red book", index) for index in range(7)]
+    frames[3:] = [replace(frame, right=frame_of(None).image) for frame in frames[3:]]
     (bridged,) = [tracker.process(frame) for frame in frames][-1].objects
     assert (bridged.track_id, bridged.position) == (1, None)
-    assert bridged.box.iou(true_box("red book", 4)) > 0.8
-    assert not tracker.process(frame_of(None, 5)).objects
+    assert bridged.box.iou(true_box("red book", 6)) > 0.7
+    assert not tracker.process(frame_of(None, 7)).objects
+
+
+def test_between_two_stereo_solutions_the_position_moves_with_the_object():
+    head, tracker, errors = Head(), Tracker(), []
+    for index in range(24):
+        frame = head.frame(showing("juice box", index / 30), index / 30)
+        (followed,), (solved,) = tracker.process(frame).objects, Tracker().process(frame).objects
+        errors.append(np.linalg.norm(followed.position - solved.position))
+    assert 0 < max(errors) < 0.025
 
 
 def test_a_jump_in_time_ends_the_track():
@@ -74,7 +84,7 @@ def test_a_jump_in_time_ends_the_track():
     ]
 
 
-@pytest.mark.parametrize("scene", ["held", "table", "centre"])
+@pytest.mark.parametrize("scene", ["held", "table", "anywhere", "centre"])
 @pytest.mark.parametrize(
     "spoil", [np.zeros_like, lambda i: i | 252, lambda i: cv2.blur(i, (41, 41))]
 )
@@ -172,7 +182,8 @@ def test_a_head_that_follows_the_gaze_target_centres_the_object(head):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_random_depth_and_settings_never_give_a_bad_object(seed):
+def test_random_depth_and_settings_never_give_a_bad_object(seed, tmp_path):
+    tools = Tools(NetworkSettings(models="" if seed < 2 else str(tmp_path)))  # networks are slow
     random = np.random.default_rng(seed)
     depth = cv2.resize(
         random.uniform(0, 2, random.integers(2, 30, 2)), SMALL, interpolation=seed % 2
@@ -183,7 +194,9 @@ def test_random_depth_and_settings_never_give_a_bad_object(seed):
     frame = replace(frame_of("blue can", 0, RGBD), depth=depth)
     stereo = replace(frame_of("blue can"), right=np.roll(frame_of("red book", 9).right, seed, 1))
     for scene in ("held", "table"):
-        tracker = Tracker(TrackerSettings(scene, min_range=float(random.choice([0, 0.15, 0.9]))))
+        tracker = Tracker(
+            TrackerSettings(scene, min_range=float(random.choice([0, 0.15, 0.9]))), tools
+        )
         for tracked in tracker.process(frame).objects + tracker.process(stereo).objects:
             assert tracked.box.area
             assert tracked.view.pack().unpack().box == tracked.view.box

@@ -2,8 +2,9 @@
 const $ = (id) => document.getElementById(id);
 const MOST_CARDS = 60;
 const CHOICE_DELAY = 1000; // ms until the robot's state shows a click
-const IDLE = "Show an object, type its name and press Enter. To choose among several, click one.";
+const IDLE = "Show an object, type its name and press Enter. To choose any other, click it or drag a box around it.";
 
+let pictureSize = [640, 480];
 let chosenTrack = 0;
 let choiceSentAt = -Infinity;
 let lastLine = 0;
@@ -52,7 +53,13 @@ function showPicture(blob) {
   URL.revokeObjectURL(previous);
 }
 
-function showTargets(objects, [width, height]) {
+function place(marker, box) {
+  ["left", "top", "width", "height"].forEach((side, i) => {
+    marker.style[side] = `${(100 * box[i]) / pictureSize[i % 2]}%`;
+  });
+}
+
+function showTargets(objects) {
   const old = new Map([...$("targets").children].map((button) => [button.track, button]));
   for (const { track, box, name } of objects) {
     // A button lives as long as its track, so that it keeps the keyboard's focus.
@@ -60,16 +67,45 @@ function showTargets(objects, [width, height]) {
     old.delete(track);
     button.ariaLabel = `Choose ${name}`;
     button.ariaPressed = String(track === chosenTrack);
-    ["left", "top", "width", "height"].forEach((side, i) => {
-      button.style[side] = `${(100 * box[i]) / (i % 2 ? height : width)}%`;
-    });
+    place(button, box);
   }
   old.forEach((button) => button.remove());
 }
 
-$("targets").onclick = ({ target }) => {
-  choose(target.track === chosenTrack ? 0 : target.track);
+// A click on a marked object chooses it. Any other click, or a dragged box, asks the tracker.
+let pressedAt = null;
+
+function placeOf({ clientX, clientY }) {
+  const { left, top, width, height } = $("picture").getBoundingClientRect();
+  const shares = [(clientX - left) / width, (clientY - top) / height];
+  return shares.map((share, i) => Math.round(Math.min(Math.max(share, 0), 0.999) * pictureSize[i]));
+}
+
+function draggedBox(event) {
+  const [from, to] = [pressedAt ?? placeOf(event), placeOf(event)];
+  const size = to.map((end, i) => Math.abs(end - from[i]));
+  const isDrag = Math.min(...size) > pictureSize[0] / 60;
+  return isDrag ? [...to.map((end, i) => Math.min(end, from[i])), ...size] : [...to, 0, 0];
+}
+
+$("stage").onpointerdown = (event) => (pressedAt = placeOf(event));
+$("stage").onpointerleave = () => ($("dragged").hidden = true);
+$("stage").onpointermove = (event) => {
+  $("dragged").hidden = !event.buttons || !pressedAt;
+  if (!$("dragged").hidden) place($("dragged"), draggedBox(event));
+};
+
+$("stage").onclick = async (event) => {
+  const box = event.detail ? draggedBox(event) : [0, 0, 0, 0]; // a key press has no place
+  const { track } = event.target;
+  pressedAt = null;
+  $("dragged").hidden = true;
   $("teach").label.focus();
+  if (track && !box[2]) return choose(track === chosenTrack ? 0 : track);
+  if ($("picture").hidden || $("stage").ariaBusy) return;
+  $("stage").ariaBusy = "true";
+  await api("point", { box }).then(choose, showError);
+  $("stage").ariaBusy = null;
 };
 
 // The robot keeps the choice, so that typed and spoken lessons follow it too.
@@ -95,12 +131,14 @@ async function refreshState() {
     chosenTrack = objects.some(({ track }) => track === state.chosen) ? state.chosen : 0;
   }
   $("scratch").hidden = !state.is_scratch;
-  showTargets(objects, size);
+  pictureSize = size;
+  showTargets(objects);
   showHealth(health);
   $("stop").disabled = !take;
   document.querySelector("progress").value = take?.progress ?? 0;
   const hint = take?.hint ? ` · please ${take.hint}` : "";
-  setText("take-text", take ? `Learning ${take.label}: ${counted(take.views, "view")}${hint}` : IDLE);
+  const idle = $("stage").ariaBusy ? "Cutting the object out…" : IDLE;
+  setText("take-text", take ? `Learning ${take.label}: ${counted(take.views, "view")}${hint}` : idle);
   for (const { number, speaker, text } of lines) {
     addLine(speaker, text);
     lastLine = number;

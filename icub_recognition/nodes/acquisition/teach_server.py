@@ -1,23 +1,27 @@
 """The `learn_object` service and the `teach` action."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
 
 from icub_recognition import msg
 from icub_recognition.action import Teach
-from icub_recognition.errors import Error, OutcomeUnknownError
+from icub_recognition.errors import Error, InputError, OutcomeUnknownError
 from icub_recognition.labels import clean_category, clean_label
 from icub_recognition.nodes.acquisition.take_runner import TakeRunner, Watcher
 from icub_recognition.nodes.common.base import BaseNode
+from icub_recognition.nodes.common.service_clients import ServiceClients
 from icub_recognition.srv import LearnObject
 from icub_recognition.teaching.takes import TakeRequest
+from icub_recognition.views import Box
 
 
 class TeachServer:
     def __init__(self, node: BaseNode, runner: TakeRunner, say: Callable[[str], None]) -> None:
         self._node, self._runner, self._say = node, runner, say
+        self._tracker = ServiceClients(node, ["choose_object"])
         node.create_service(
             LearnObject, "learn_object", self._on_call, callback_group=node.concurrent
         )
@@ -58,6 +62,8 @@ class TeachServer:
             try:
                 label, category = clean_label(call.label), clean_category(call.category)
                 request = TakeRequest(label, category, call.duration, call.track_id)
+                if any(box := Box.from_roi(call.roi)):
+                    request = replace(request, track_id=await self._choose(box, request))
                 outcome = await self._runner.run(request, watch)
                 result.success, result.message = True, outcome.message
                 result.views, result.object_id = sum(outcome.kept), outcome.learnt.id
@@ -66,3 +72,9 @@ class TeachServer:
                 result.outcome_unknown = isinstance(error, OutcomeUnknownError)
             self._say(result.message)
         return result
+
+    async def _choose(self, box: Box, request: TakeRequest) -> int:
+        if request.track_id:
+            raise InputError("Give either a track_id or a roi, and not both.")
+        self._runner.require_idle()  # a new choice would take the running take's object away
+        return await self._tracker.choose(box)

@@ -87,7 +87,7 @@ class BaseNode(Node):
     async def sleep(self, seconds: float) -> None:
         await self.wait(Future(executor=self.executor), seconds)
 
-    async def wait(self, future: Future, timeout: float) -> None:
+    async def wait(self, future: Future | ThreadFuture, timeout: float) -> None:
         """Returns when the future is done, the time is up, or the node begins to stop."""
         woken = Future(executor=self.executor)
         timer = self.every(timeout, lambda: self.resolve(woken, None))

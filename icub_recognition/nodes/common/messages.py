@@ -2,6 +2,7 @@
 
 import array
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -18,7 +19,8 @@ from icub_recognition.camera.frame import SECOND
 from icub_recognition.errors import InputError
 from icub_recognition.memory.history import Change
 from icub_recognition.memory.store import KnownObject
-from icub_recognition.views import MAX_VIEW_SIDE, Box, PackedView, TrackedObject, View
+from icub_recognition.recognition import Answer
+from icub_recognition.views import MAX_VIEW_SIDE, Box, FoundAs, PackedView, TrackedObject, View
 
 
 def to_time(stamp: int) -> Time:
@@ -75,7 +77,23 @@ def to_tracked(tracked: TrackedObject, header: Header) -> msg.TrackedObject:
     view = msg.View(crop=to_image(tracked.view.image, header), box=to_roi(tracked.view.box))
     if tracked.view.mask is not None:
         view.mask = to_image(tracked.view.mask, header)
-    return msg.TrackedObject(view=view, **placement(tracked))
+    message = msg.TrackedObject(
+        view=view, is_incidental=tracked.is_incidental, **placement(tracked)
+    )
+    if tracked.found_as:
+        message.found_id, message.found_confidence = tracked.found_as
+    return message
+
+
+def to_recognized(answer: Answer, **place: object) -> msg.RecognizedObject:
+    return msg.RecognizedObject(
+        object_id=answer.object_id or 0,
+        label=answer.label or "",
+        category=answer.category or "",
+        confidence=answer.confidence,
+        candidates=[msg.Candidate(label=label, score=score) for label, score in answer.candidates],
+        **place,
+    )
 
 
 def read_objects(
@@ -100,7 +118,9 @@ def _from_tracked(message: msg.TrackedObject) -> TrackedObject:
     if max(view.image.shape) > MAX_VIEW_SIDE:
         view = View.cut(image, mask, box)
     place = (from_xyz(message.position), from_xyz(message.size)) if message.has_position else ()
-    return TrackedObject(message.track_id, Box.from_roi(message.roi), view, *place)
+    tracked = TrackedObject(message.track_id, Box.from_roi(message.roi), view, *place)
+    found_as = FoundAs(message.found_id, message.found_confidence) if message.found_id else None
+    return replace(tracked, found_as=found_as, is_incidental=message.is_incidental)
 
 
 def to_packed(view: PackedView, view_id: int = 0) -> msg.PackedView:

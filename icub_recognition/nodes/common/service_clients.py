@@ -10,6 +10,8 @@ from rclpy.task import Future
 from icub_recognition import srv
 from icub_recognition.errors import OutcomeUnknownError, TeachingError
 from icub_recognition.nodes.common.base import BaseNode
+from icub_recognition.nodes.common.messages import to_roi
+from icub_recognition.views import Box
 
 MEMORY_SERVICES = {
     "learn_views": srv.LearnViews,
@@ -27,7 +29,8 @@ MEMORY_SERVICES = {
     "undo": srv.Undo,
     "redo": srv.Redo,
 }
-_SERVICES = MEMORY_SERVICES | {"learn_object": srv.LearnObject}
+_SERVICES = MEMORY_SERVICES | {"learn_object": srv.LearnObject, "choose_object": srv.ChooseObject}
+_CHOICE_TIMEOUT = 95.0  # seconds; a little longer than the tracker itself waits
 _DISCOVERY_PERIOD = 0.05  # seconds; rclpy has no event for a service that appears
 
 
@@ -72,6 +75,11 @@ class ServiceClients:
             raise TeachingError(answer.result().message)
         return answer.result()
 
+    async def choose(self, box: Box) -> int:
+        """Returns the track id of the object in a box or at a point, or raises TeachingError."""
+        timeout = _CHOICE_TIMEOUT if self.is_ready("choose_object") else 2
+        return (await self.call("choose_object", timeout, roi=to_roi(box))).track_id
+
     def start(self, name: str, **fields: Any) -> Future:
         """Sends a request. Pass its future to `abandon` once the answer is no longer needed."""
         return self._clients[name].call_async(_SERVICES[name].Request(**fields))
@@ -82,7 +90,7 @@ class ServiceClients:
 
 
 def _no_answer(name: str, was_sent: bool) -> TeachingError:
-    if was_sent and not name.startswith("list_"):
+    if was_sent and not name.startswith(("list_", "choose_")):
         return OutcomeUnknownError(
             f"I got no answer from {name}, so I do not know whether the change was made. "
             "The history will show it."

@@ -6,10 +6,14 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Generic, TypeVar
+
+from icub_recognition.errors import Error
 
 T = TypeVar("T")
 JOIN_TIMEOUT = 0.4  # seconds that a stopping node waits for one of its threads
+_BACKGROUND_NICENESS = 5
 _THREAD_NAME = "node worker"
 
 
@@ -26,6 +30,21 @@ def start_thread(work: Callable[[], None]) -> threading.Thread:
     thread = threading.Thread(target=run, name=_THREAD_NAME, daemon=True)
     thread.start()
     return thread
+
+
+def run_in_background(job: Callable[[], T]) -> "Future[T]":
+    """Runs a long job in a thread that yields the CPU to frames. An Error goes to the future."""
+    future: Future[T] = Future()
+
+    def work() -> None:
+        os.nice(_BACKGROUND_NICENESS)  # on Linux, this affects only the calling thread
+        try:
+            future.set_result(job())
+        except Error as error:
+            future.set_exception(error)
+
+    start_thread(work)
+    return future
 
 
 def has_running_threads() -> bool:

@@ -51,7 +51,9 @@ class ConsoleNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("console")
         reading = "list_objects", "list_views", "list_history"
-        self._remote = ServiceClients(self, ["learn_object", *reading, *_CHANGES.values()])
+        self._remote = ServiceClients(
+            self, ["learn_object", "choose_object", *reading, *_CHANGES.values()]
+        )
         self._latest: dict[str, tuple[Any, float]] = {}
         self._lines: deque[dict[str, Any]] = deque(maxlen=200)
         self._line_numbers = count(1)
@@ -97,6 +99,7 @@ class ConsoleNode(BaseNode):
             "picture": self._picture,
             "say": lambda text: self._utterances.publish(String(data=_typed(text, str))),
             "choose": lambda track_id: self._choices.publish(UInt64(data=_typed(track_id, int))),
+            "point": self._point,
             "teach": self._teach,
             "objects": self._objects,
             "views": self._views,
@@ -185,6 +188,13 @@ class ConsoleNode(BaseNode):
         )
         note = self._fresh("tracker").message
         return {"summary": summary if note == "Running." else f"{summary} · {note}", "problem": ""}
+
+    def _point(self, box: list[int]) -> int:
+        if self._take.running:
+            raise TeachingError("A take is running. Stop it before you choose another object.")
+        if not isinstance(box, list) or len(box) != 4 or max(_typed(n, int) for n in box) >= 2**31:
+            raise InputError("A box is x, y, width and height, in the picture's pixels.")
+        return self._on_executor(partial(self._remote.choose, Box(*box)))
 
     def _teach(self, label: str, category: str, track_id: int) -> dict[str, bool]:
         fields = _checked({"label": label, "category": category, "track_id": track_id})

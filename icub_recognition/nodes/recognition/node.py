@@ -11,12 +11,12 @@ from icub_recognition.nodes.common.base import ERROR, OK, WARN, BaseNode, Status
 from icub_recognition.nodes.common.workers import JOIN_TIMEOUT, NewestOnly
 from icub_recognition.nodes.graph import SCRATCH_MEMORY, SCRATCH_NOTE
 from icub_recognition.nodes.recognition.displays import Displays
+from icub_recognition.nodes.recognition.image_server import ImageServer
 from icub_recognition.nodes.recognition.memory_thread import MemoryThread
 from icub_recognition.nodes.recognition.services import MemoryServices
-from icub_recognition.recognition import Answer, Recognizer
+from icub_recognition.recognition import Recognizer
 from icub_recognition.recognition.naming import Namer
-from icub_recognition.settings import RecognitionSettings
-from icub_recognition.views import TrackedObject
+from icub_recognition.settings import NetworkSettings, RecognitionSettings
 
 
 class RecognitionNode(BaseNode):
@@ -31,8 +31,9 @@ class RecognitionNode(BaseNode):
         self._where = str(path or SCRATCH_NOTE)
         self._displays = Displays(self)
         self._displays.configure(settings)
+        networks = self.settings(NetworkSettings)
         self._recognizer = Recognizer(
-            path, models=settings.models, network=settings.network, device=settings.device
+            path, models=networks.models, network=settings.network, device=networks.device
         )
         self._recognizer.store.database.require_writable()
         self._background = ThreadPoolExecutor(1)
@@ -43,6 +44,7 @@ class RecognitionNode(BaseNode):
         self.create_subscription(msg.TrackedObjects, "tracked_objects", self._worker.submit, 5)
         self._memory = MemoryThread(self._recognizer, self.warn_once)
         MemoryServices(self, self._recognizer, self._memory)
+        ImageServer(self, self._recognizer)
         known = counted(len(self._recognizer.labels), "object")
         self.get_logger().info(
             f"Ready: {known} in {self._where}. To teach, show an "
@@ -84,19 +86,10 @@ class RecognitionNode(BaseNode):
             return
         stamp = from_time(message.header.stamp) or self.get_clock().now().nanoseconds
         answered = self._namer.process(stamp, objects)
-        recognized = [_to_recognized(*pair) for pair in answered]
+        recognized = [
+            messages.to_recognized(answer, **messages.placement(one)) for one, answer in answered
+        ]
         answers = msg.RecognizedObjects(header=message.header, objects=recognized)
         self._answers.publish(answers)
         self._age = (self.get_clock().now().nanoseconds - stamp) / SECOND
         self._displays.show(answers, [tracked for tracked, _ in answered])
-
-
-def _to_recognized(tracked: TrackedObject, answer: Answer) -> msg.RecognizedObject:
-    return msg.RecognizedObject(
-        object_id=answer.object_id or 0,
-        label=answer.label or "",
-        category=answer.category or "",
-        confidence=answer.confidence,
-        candidates=[msg.Candidate(label=label, score=score) for label, score in answer.candidates],
-        **messages.placement(tracked),
-    )

@@ -16,13 +16,21 @@ from icub_recognition.errors import InputError
 from icub_recognition.msg import TrackedObjects
 from icub_recognition.nodes.common import messages
 from icub_recognition.nodes.common.base import ERROR, OK, WARN, BaseNode, Status
-from icub_recognition.nodes.common.workers import NewestOnly
+from icub_recognition.nodes.common.workers import NewestOnly, run_in_background
 from icub_recognition.nodes.tracker.camera_input import CameraInput
+from icub_recognition.nodes.tracker.remote_search import RemoteSearch
 from icub_recognition.nodes.tracker.source_input import SourceInput
 from icub_recognition.pipeline import Tracker
-from icub_recognition.settings import CameraSettings, SourceSettings, TrackerSettings
+from icub_recognition.settings import (
+    CameraSettings,
+    NetworkSettings,
+    SourceSettings,
+    TrackerSettings,
+)
+from icub_recognition.srv import ChooseObject
 from icub_recognition.tracking.detector import Sighting
-from icub_recognition.views import TrackedObject
+from icub_recognition.tracking.tools import Tools
+from icub_recognition.views import Box, TrackedObject
 
 _ON_DEMAND = {
     "gaze_target": PointStamped,
@@ -32,14 +40,18 @@ _ON_DEMAND = {
     **{f"tracked/{side}/image": Image for side in ("left", "right", "depth")},
     **{f"tracked/{side}/camera_info": CameraInfo for side in ("left", "right", "depth")},
 }
+_CHOICE_TIMEOUT = 90.0  # seconds; the first choice also downloads and converts a network
 _POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("object", "<u4")])
 
 
 class TrackerNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("tracker")
+        tools = Tools(self.settings(NetworkSettings), RemoteSearch(self), run_in_background)
         # Ids count on from the time in milliseconds, so a restart never repeats one.
-        self._tracker = Tracker(self.settings(TrackerSettings), first_id=time.time_ns() // 10**6)
+        self._tracker = Tracker(
+            self.settings(TrackerSettings), tools, first_id=time.time_ns() // 10**6
+        )
         self._is_enabled = True
         self._notes: tuple[str, ...] = ()
         self._dropped, self._why_dropped = 0, ""
@@ -50,6 +62,9 @@ class TrackerNode(BaseNode):
             name: self.create_publisher(kind, name, 5) for name, kind in _ON_DEMAND.items()
         }
         self.create_service(SetBool, "enable", self._on_enable)
+        self.create_service(
+            ChooseObject, "choose_object", self._on_choose, callback_group=self.concurrent
+        )
         self._worker = NewestOnly(self._process)
         source = self.settings(SourceSettings).source
         self._input = (
@@ -84,6 +99,21 @@ class TrackerNode(BaseNode):
     def _on_enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         self._is_enabled = request.data
         response.success, response.message = True, "Running." if request.data else "Paused."
+        return response
+
+    async def _on_choose(self, request: ChooseObject.Request, response: Any) -> Any:
+        if not self._is_enabled or not self._worker.done.hertz:
+            response.message = "The tracker gets no frames (see `icub-recognition doctor`)."
+            return response
+        choice = self._tracker.detector.choice.request(Box.from_roi(request.roi))
+        with self.open_call():
+            await self.wait(choice, _CHOICE_TIMEOUT)
+        if choice.cancel():
+            response.message = "The tracker could not cut the object out in time."
+        elif error := choice.exception():
+            response.message = str(error)
+        else:
+            response.success, response.message, response.track_id = True, "Chosen.", choice.result()
         return response
 
     def _submit(self, decode: Callable[[], Frame]) -> None:

@@ -30,8 +30,7 @@ def propose(image: np.ndarray, picture: EncodedPicture, scene: SceneMap) -> list
         if not min(at_peak, key=lambda mask: mask.area).coarse[row, column]:
             masks += _usable(picture.masks_at(beside))
     masks = _most_promising(_distinct(masks), scene)
-    # A box as the prompt completes an object of which a point gave only a large part.
-    completed = _distinct(masks + [_completed(mask, picture) for mask in masks])
+    completed = _distinct(masks + _usable(map(picture.completed, masks)))
     return _most_promising(completed, scene)
 
 
@@ -71,11 +70,3 @@ def _most_promising(masks: list[Mask], scene: SceneMap) -> list[Mask]:
     similarities = scene.similarities([mask.coarse for mask in masks]).max(axis=1)
     order = np.argsort(-similarities * [mask.quality for mask in masks], kind="stable")
     return [masks[index] for index in order[:_MOST_PROPOSALS]]
-
-
-def _completed(mask: Mask, picture: EncodedPicture) -> Mask:
-    x, y, width, height = Box(*cv2.boundingRect(mask.coarse.view(np.uint8))).grown(1)
-    corners = np.array([[x, y], [x + width, y + height]]) / mask.coarse.shape[::-1]
-    best = max(_usable(picture.masks_in(*corners)), key=lambda one: one.quality, default=mask)
-    # SAM rates a mask from a box highly even if that box is around no whole object.
-    return Mask(best.logits, (best.quality + mask.quality) / 2)

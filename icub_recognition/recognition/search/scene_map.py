@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from icub_recognition.networks.mask_predictor import resize_to_area
-from icub_recognition.networks.specs import Run
+from icub_recognition.networks.patches import PatchNetwork, coverage
 from icub_recognition.recognition.sameness import unit
 
-_PIXELS, _PATCH, _LONGEST = 532 * 392, 14, 840
+_PIXELS = 532 * 392
 _RIDGE = 0.003
 
 
@@ -20,11 +19,12 @@ class SceneMap:
     picture, such as its table and its light, and needs no training.
     """
 
-    def __init__(self, image: np.ndarray, run: Run, taught: Sequence[np.ndarray]) -> None:
+    def __init__(
+        self, image: np.ndarray, network: PatchNetwork, taught: Sequence[np.ndarray]
+    ) -> None:
         """`taught` has the (views, 384) pooled patches of each object."""
-        scaled = resize_to_area(image, _PIXELS, _PATCH, _LONGEST)
-        self._grid = scaled.shape[1] // _PATCH, scaled.shape[0] // _PATCH
-        patches = unit(run(scaled[None])[0])
+        self._grid = network.embed(image, _PIXELS)
+        patches = self._grid.reshape(-1, self._grid.shape[2])
         mean = patches.mean(axis=0)
         variances, axes = np.linalg.eigh(np.cov(patches.T))
         whitening = (axes / np.sqrt(variances + _RIDGE)).astype(np.float32)
@@ -38,18 +38,14 @@ class SceneMap:
         """Returns the likeliest places as (count or fewer, 2) of (x, y), from 0 to 1."""
         patches = unit(self._patches)
         scores = (patches @ self._means.T + self._nearest_views(patches)).max(axis=1)
-        scores = scores.reshape(self._grid[::-1])
+        scores = scores.reshape(self._grid.shape[:2])
         rows, columns = np.nonzero(scores >= cv2.dilate(scores, np.ones((3, 3))))
         best = np.argsort(-scores[rows, columns], kind="stable")[:count]
-        return (np.c_[columns[best], rows[best]] + 0.5) / self._grid
+        return (np.c_[columns[best], rows[best]] + 0.5) / self._grid.shape[1::-1]
 
     def similarities(self, masks: Sequence[np.ndarray]) -> np.ndarray:
         """Returns (masks, objects): the cosine of the patches under each mask to the nearest view."""
-        weights = [
-            cv2.resize(mask.astype(np.float32), self._grid, interpolation=cv2.INTER_AREA).ravel()
-            for mask in masks
-        ]
-        return self._nearest_views(unit(np.array(weights) @ self._patches))
+        return self._nearest_views(unit(coverage(masks, self._grid) @ self._patches))
 
     def _nearest_views(self, rows: np.ndarray) -> np.ndarray:
         return np.maximum.reduceat(rows @ self._views.T, self._starts, axis=1)

@@ -9,8 +9,7 @@ import numpy as np
 
 from icub_recognition.errors import ModelError
 from icub_recognition.networks.mask_predictor import MaskPredictor
-from icub_recognition.networks.runtime import load_runner
-from icub_recognition.networks.specs import DINOV2_SCENE
+from icub_recognition.networks.patches import PatchNetwork
 from icub_recognition.recognition.classifier import Classifier
 from icub_recognition.recognition.embedders import Embedder
 from icub_recognition.recognition.search.proposals import propose
@@ -28,7 +27,7 @@ class FoundObject:
     category: str | None
     confidence: float  # the probability that this is that object, and that the box fits it
     box: Box  # x, y, width and height in the picture's pixels
-    _small_mask: np.ndarray = field(repr=False)
+    small_mask: np.ndarray = field(repr=False)  # uint8 over the whole picture, at about 640×480
     _picture_size: tuple[int, int] = field(repr=False)
 
     @cached_property
@@ -36,7 +35,7 @@ class FoundObject:
         """(height, width) booleans over the whole picture. It is made when it is first read."""
         mask = np.zeros(self._picture_size[::-1], bool)
         mask[self.box.slices] = (
-            cv2.resize(self._small_mask, self._picture_size)[self.box.slices] > 127
+            cv2.resize(self.small_mask, self._picture_size)[self.box.slices] > 127
         )
         return mask
 
@@ -49,7 +48,7 @@ class Searcher:
             raise ModelError("The search needs the default networks, so leave out network:=FILE.")
         self._embedder = embedder
         self._masks = MaskPredictor(models, device)
-        self._run_on_scene = load_runner(DINOV2_SCENE, models, device).run
+        self._patches = PatchNetwork(models, device)
 
     def find(
         self, image: np.ndarray, classifier: Classifier, min_confidence: float
@@ -73,7 +72,7 @@ class Searcher:
         """Returns all the masks that were examined, each with the evidence for its best object."""
         blocks = self._embedder.blocks
         taught = [rows[:, blocks.patches] for _, rows in classifier.taught_rows()]
-        scene = SceneMap(image, self._run_on_scene, taught)
+        scene = SceneMap(image, self._patches, taught)
         masks = [
             mask for mask in propose(image, self._masks.encode(image), scene) if mask.fine.any()
         ]

@@ -6,6 +6,7 @@ Then add its name to the choices of `scene` in `settings.py` and `docs/settings.
 
 from collections.abc import Callable
 
+from icub_recognition.tracking.segmenters.anywhere import AnywhereSegmenter
 from icub_recognition.tracking.segmenters.centre import CentreSegmenter
 from icub_recognition.tracking.segmenters.held import HeldSegmenter
 from icub_recognition.tracking.segmenters.interface import Segmenter
@@ -14,5 +15,6 @@ from icub_recognition.tracking.segmenters.table import TableSegmenter
 SEGMENTERS: dict[str, Callable[[], Segmenter]] = {
     "held": HeldSegmenter,
     "table": TableSegmenter,
+    "anywhere": AnywhereSegmenter,
     "centre": CentreSegmenter,
 }

@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
-from icub_recognition.tracking.segmenters.masks import depth_steps, disc, part_under
+from icub_recognition.tracking.masks import depth_steps, disc, part_under
 
 SIDE_DEPTH = 0.1  # metres that an object's sides may reach past its slab
 _BINS = 512
+_FINGER = 0.3  # what is narrower than this share of the object's width is cut off
 
 
 def follow_depth(rough: np.ndarray, z: np.ndarray, near: float, back: float) -> np.ndarray:
@@ -39,4 +40,5 @@ def snap_to_colours(
     odds += np.where((z > near) & (z < back), 1, -2 * (z > 0)) + np.where(rough, 0.5, -0.5)
     mask = cv2.compare(cv2.GaussianBlur(odds, (0, 0), 2), 0, cv2.CMP_GT)
     mask = (mask & cv2.dilate(rough, disc(5))) | cv2.erode(rough, disc(5))
-    return cv2.morphologyEx(mask, cv2.MORPH_OPEN, disc(3))
+    thickness = cv2.distanceTransform(np.pad(mask, 1), cv2.DIST_L2, 3).max()
+    return cv2.morphologyEx(mask, cv2.MORPH_OPEN, disc(max(int(_FINGER * thickness), 3)))

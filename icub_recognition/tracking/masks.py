@@ -32,3 +32,23 @@ def depth_steps(z: np.ndarray, within: np.ndarray, noise: float = 0) -> np.ndarr
     """Marks the far side of each jump in depth between neighbouring pixels of `within`."""
     nearest = cv2.erode(np.where(within, z, np.float32(1e3)), disc(1))
     return cv2.compare(z - nearest, 0.02 * z + noise, cv2.CMP_GT)
+
+
+def convex_hull(mask: np.ndarray) -> np.ndarray:
+    hull = np.zeros_like(mask)
+    if mask.any():
+        cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(mask)), 255)
+    return hull
+
+
+def overlap(mask: np.ndarray, other: np.ndarray) -> float:
+    """Returns the share of the smaller mask that lies in the other."""
+    smaller = min(cv2.countNonZero(mask), cv2.countNonZero(other))
+    return cv2.countNonZero(mask & other) / max(smaller, 1)
+
+
+def edge_share(mask: np.ndarray) -> float:
+    """Returns the share of the outline of a mask's box that it has on the picture's edge."""
+    _, _, width, height = cv2.boundingRect(mask)
+    on_edge = np.count_nonzero(mask[[0, -1]]) + np.count_nonzero(mask[:, [0, -1]])
+    return on_edge / max(2 * (width + height), 1)

@@ -5,8 +5,8 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from icub_recognition.tracking.segmenters.masks import depth_steps, disc
-from icub_recognition.tracking.segmenters.planes import Support
+from icub_recognition.tracking.depth.planes import Support
+from icub_recognition.tracking.masks import depth_steps, disc
 from icub_recognition.views import colour_histogram
 
 _CREASE = 0.55  # the squared length of the sum of the two unit slopes: a fold of some 45°
@@ -37,11 +37,19 @@ class _Face:
         return bool(-bend * np.ptp(x) > 0.4)
 
 
+def find_seams(standing: np.ndarray, points: np.ndarray, support: Support) -> np.ndarray:
+    """Where two objects meet, there is a step in depth or a concave crease."""
+    return depth_steps(points[..., 2], standing, support.noise) | _creases(points, standing)
+
+
 def split_objects(
-    standing: np.ndarray, points: np.ndarray, colours: np.ndarray, support: Support
+    standing: np.ndarray,
+    seams: np.ndarray,
+    points: np.ndarray,
+    colours: np.ndarray,
+    support: Support,
 ) -> list[np.ndarray]:
-    """Returns one mask for each object. Where two meet, there is a step in depth or a concave crease."""
-    seams = depth_steps(points[..., 2], standing, support.noise) | _creases(points, standing)
+    """Returns one mask for each object."""
     _, numbers, stats, _ = cv2.connectedComponentsWithStats(standing & ~seams, connectivity=4)
     areas = stats[:, cv2.CC_STAT_AREA]
     kept = [n for n in 1 + np.argsort(-areas[1:])[:_MAX_FACES] if areas[n] >= _MIN_FACE]

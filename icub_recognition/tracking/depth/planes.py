@@ -1,15 +1,19 @@
 """The surface that objects stand on."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from icub_recognition.tracking.segmenters.masks import disc, largest_part
+from icub_recognition.tracking.masks import disc
+from icub_recognition.views import without_specks
 
 _HYPOTHESES = 96
 _SAMPLES = 1200
 _MIN_SHARE = 0.04  # of the view
+_BROAD = 0.2  # square metres; the face of an object is smaller
+_PILE = 0.2  # metres
 _CELL = 0.012  # of the surface's map, as a share of its distance
 
 
@@ -36,10 +40,17 @@ class Support:
         return over & seen & cv2.inRange(local[..., 2], lowest, self.largest_object)
 
 
-def find_support(points: np.ndarray, thickness: float) -> Support | None:
-    """Returns the highest broad plane that faces up, which is the table and not the floor.
+class _Plane(NamedTuple):
+    coefficients: np.ndarray  # its normal toward the camera, then the camera's height over it
+    area: float  # square metres that are visible
+    distance: float
 
-    `thickness` is the depth's noise, as a share of the distance.
+
+def find_support(points: np.ndarray, thickness: float, focal: float) -> Support | None:
+    """Returns the nearest broad plane, which is the table and not the floor or a wall.
+
+    The camera may be at any roll. `thickness` is the depth's noise, as a share of the
+    distance, and `focal` is the focal length in pixels of `points`.
     """
     z = points[..., 2]
     known = points[z > 0]
@@ -47,23 +58,28 @@ def find_support(points: np.ndarray, thickness: float) -> Support | None:
         return None
     random = np.random.default_rng(0)  # the same frame must give the same objects
     sample = known[random.integers(len(known), size=_SAMPLES)]
-    least = _MIN_SHARE * z.size * _SAMPLES / len(known)
+    pixels_per_sample, pixel_area = len(known) / _SAMPLES, focal**-2
+    least = _MIN_SHARE * z.size / pixels_per_sample
     planes = []
     for _ in range(3):
         plane = _dominant_plane(sample, thickness, random) if len(sample) >= least else None
         if plane is None or (on_it := _is_on(plane, sample, thickness)).sum() < least:
             break
-        sample = sample[~_is_on(plane, sample, 2 * thickness)]
-        planes.append((plane, on_it.sum()))
-    # A level plane's normal points up in the image or, if the camera looks down, at the camera.
-    level = [(plane, size) for plane, size in planes if plane[1] < -0.3] or [
-        (plane, size) for plane, size in planes if plane[2] < -0.9
-    ]
-    if not level:
-        return None
-    broadest = max(size for _, size in level)
-    plane = min((plane for plane, size in level if size > 0.4 * broadest), key=lambda p: p[3])
-    return _outline(plane, points, thickness)
+        members, sample = sample[on_it], sample[~_is_on(plane, sample, 2 * thickness)]
+        # A pixel's area on a plane grows with the cube of its distance.
+        area = np.sum(members[:, 2] ** 3) / max(plane[3], 0.01) * pixels_per_sample * pixel_area
+        planes.append(_Plane(plane, float(area), float(np.median(members[:, 2]))))
+    largest = max((plane.area for plane in planes), default=0)
+    broad = [plane for plane in planes if plane.area >= min(_BROAD, largest)]
+    bare = [plane for plane in broad if not any(_lies_on(plane, other) for other in broad)]
+    nearest = min(bare, key=lambda plane: plane.distance, default=None)
+    return nearest and _outline(nearest.coefficients, points, thickness)
+
+
+def _lies_on(plane: _Plane, other: _Plane) -> bool:
+    """Whether it is parallel to the other and a little above it, like the tops of books."""
+    upper, lower = plane.coefficients, other.coefficients
+    return bool(upper[:3] @ lower[:3] > 0.97 and 0 < lower[3] - upper[3] < _PILE)
 
 
 def _is_on(plane: np.ndarray, points: np.ndarray, thickness: float) -> np.ndarray:
@@ -73,7 +89,7 @@ def _is_on(plane: np.ndarray, points: np.ndarray, thickness: float) -> np.ndarra
 def _dominant_plane(
     points: np.ndarray, thickness: float, random: np.random.Generator
 ) -> np.ndarray | None:
-    """Fits a plane by RANSAC. Returns its normal toward the camera, then the camera's height."""
+    """Fits a plane by RANSAC. Returns its coefficients."""
     a, b, c = points[random.integers(len(points), size=(3, _HYPOTHESES))]
     normals = np.cross(b - a, c - a)
     lengths = np.linalg.norm(normals, axis=1)
@@ -94,7 +110,8 @@ def _dominant_plane(
 def _outline(plane: np.ndarray, points: np.ndarray, thickness: float) -> Support | None:
     on_it = _is_on(plane, points, thickness)
     # Opening drops the thin band in which the plane passes through a wall.
-    surface = largest_part(cv2.morphologyEx(on_it.astype(np.uint8), cv2.MORPH_OPEN, disc(2)))
+    opened = cv2.morphologyEx(on_it.astype(np.uint8), cv2.MORPH_OPEN, disc(2))
+    surface = without_specks(opened)
     members = points[on_it & (surface > 0)]
     if len(members) < 3:
         return None
