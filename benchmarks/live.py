@@ -11,8 +11,7 @@ import numpy as np
 
 from benchmarks import data, scenes
 from benchmarks.common import row, seconds, taught, teach_book
-from benchmarks.scale import peak_megabytes
-from benchmarks.system import System, running
+from benchmarks.system import System, peak_megabytes, running
 from benchmarks.tables import panned
 from icub_recognition.camera.frame import Frame, from_time
 from icub_recognition.msg import RecognizedObjects

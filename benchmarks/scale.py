@@ -1,6 +1,5 @@
 """Each interface with 1, 100 and 1,000 objects of 10 views, and with larger pictures."""
 
-import re
 import shutil
 import tempfile
 import time
@@ -17,7 +16,7 @@ from std_srvs.srv import SetBool
 from benchmarks import data
 from benchmarks.common import command_seconds, seconds, table
 from benchmarks.live import back_and_forth
-from benchmarks.system import System, running
+from benchmarks.system import System, peak_megabytes, running
 from icub_recognition import srv
 from icub_recognition.action import Teach
 from icub_recognition.memory import changes
@@ -57,10 +56,6 @@ def fill(memory: Path, count: int) -> None:
             )
 
         recognizer.change(add_objects)
-
-
-def peak_megabytes(pid: int, field: str = "VmHWM") -> int:
-    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) // 1024
 
 
 def run() -> None:

@@ -105,3 +105,7 @@ def running(**settings: Any) -> Iterator[System]:
         except BaseException:
             print(Path(log.name).read_text())
             raise
+
+
+def peak_megabytes(pid: int, field: str = "VmHWM") -> int:
+    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) // 1024

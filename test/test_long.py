@@ -15,8 +15,7 @@ import pytest
 from benchmarks import data
 from benchmarks.common import answers
 from benchmarks.live import RATE, Latencies, back_and_forth
-from benchmarks.scale import peak_megabytes
-from benchmarks.system import running
+from benchmarks.system import peak_megabytes, running
 from icub_recognition.files import config_folder
 from icub_recognition.msg import RecognizedObjects
 from icub_recognition.recognition import Recognizer

@@ -123,7 +123,10 @@ def propose(
     masks += masks_over(picture, seeds & region, _MOST_PROMPTS * (1 if table.bare.any() else 2))
     masks += [picture.sam.completed(one.mask) for one in distinct(masks) if one.mask.area > _LARGE]
     return [
-        one for one in distinct(masks) if picture.people.person[one.mask.coarse].mean() < _PERSON
+        one
+        for one in distinct(masks)
+        if picture.people.person[one.mask.coarse].mean() < _PERSON
+        and elsewhere[one.mask.coarse].mean() < 0.5
     ]
 
 
