@@ -18,7 +18,7 @@ from icub_recognition.views import PackedView
 
 MAX_VIEWS_IN_LESSON = 1000
 _FEW_VIEWS = 8
-_GLITCH_SHARE, _GLITCH_FRAMES = 0.03, 10  # a group this brief is a fault of the tracker
+_GLITCH_SHARE, _GLITCH_FRAMES = 0.1, 20  # a group this brief is a fault of the tracker
 _SIZEABLE_SHARE, _SIZEABLE_VIEWS = 0.1, 4  # a group this large is an object in its own right
 _REMEMBERED_TAKES = 8
 

@@ -39,8 +39,11 @@ class MotionEstimator:
         self._stamp: int | None = None
         self._small = self._grey = np.empty(0)
 
-    def update(self, stamp: int, image: np.ndarray) -> Motion:
-        """While frames are still, they are compared with the first of them, so a creep adds up."""
+    def update(self, stamp: int, image: np.ndarray, is_detailed: bool) -> Motion:
+        """While frames are still, they are compared with the first of them, so a creep adds up.
+
+        Detailed flow takes four times as long, and also follows small objects.
+        """
         small, previous = thumbnail(image), self._grey
         is_break = time_jumped(self._stamp, stamp) or small.shape != self._small.shape
         self._stamp = stamp
@@ -49,6 +52,7 @@ class MotionEstimator:
         self._small, self._grey = small, cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
         if is_break or min(image.shape[:2]) < 32:  # the flow needs a few patches each way
             return Motion(is_break=True)
+        self._flow.setFinestScale(1 if is_detailed else 2)
         return Motion(self._flow.calc(previous, self._grey, None))
 
 

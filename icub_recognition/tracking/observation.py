@@ -46,7 +46,7 @@ class Observation:
     @cached_property
     def motion(self) -> Motion:
         """Since the last frame for which this was read."""
-        return self._motion_estimator.update(self.frame.stamp, self.image)
+        return self._motion_estimator.update(self.frame.stamp, self.image, not self.has_depth)
 
     def ignored(self, shape: tuple[int, ...]) -> np.ndarray:
         """Returns booleans of any height and width, which mark the robot's own body."""

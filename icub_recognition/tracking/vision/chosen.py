@@ -5,10 +5,9 @@ import numpy as np
 from icub_recognition.networks.mask_predictor import Mask
 from icub_recognition.tracking.vision.networks import Networks, ScenePicture
 from icub_recognition.tracking.vision.prominence import prominence, wholeness
-from icub_recognition.tracking.vision.prompts import distinct, masks_over
+from icub_recognition.tracking.vision.prompts import distinct, masks_holding, masks_over
 from icub_recognition.views import Box
 
-_AROUND = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]]) * 0.03  # of the picture
 _PHOTO_PIXELS, _PHOTO_PROMPTS = 448 * 448, 20
 _LARGE_SUBJECT, _CLEAR_SUBJECT = 0.2, 0.3  # a share of the picture, and a score
 
@@ -21,13 +20,7 @@ def chosen_mask(networks: Networks, image: np.ndarray, box: Box) -> np.ndarray |
         masks = picture.sam.masks_in(box[:2] / size, np.add(box[:2], box[2:]) / size)
         best: Mask | None = max(masks, key=lambda one: one.quality + one.box_in(image).iou(box))
     else:
-        point = np.add(box[:2], 0.5) / size
-        x, y = (point * picture.shape[::-1]).astype(int)
-        places = np.clip(point + _AROUND, 0, 1)
-        nearby = [
-            one for place in places for one in picture.sam.masks_at(place) if one.coarse[y, x]
-        ]
-        masks = [one.mask for one in distinct(picture.sam.masks_at(point) + nearby)]
+        masks = [one.mask for one in distinct(masks_holding(picture, np.add(box[:2], 0.5) / size))]
         best = max(masks, key=lambda one: _suitability(one, picture), default=None)
     return best.fine if best and best.area else None
 

@@ -13,6 +13,7 @@ from icub_recognition.tracking.vision.networks import ScenePicture
 _LEAST_QUALITY, _GOOD_QUALITY = 0.3, 0.6
 _LEAST_AREA = 6  # cells of 4×4 pixels
 _LARGEST_SHARE, _SMALL_SHARE = 0.6, 0.02  # of the picture
+_AROUND = 0.03 * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])  # of the picture
 _SAME_MASK = 0.8  # IoU
 _LEAST_PRIORITY = 1.6  # a line of one cell needs some contrast to reach it
 
@@ -52,6 +53,14 @@ def masks_over(picture: ScenePicture, region: np.ndarray, most_prompts: int) -> 
             smallest = min(small, key=lambda mask: mask.area)
             unexplained[cv2.dilate(smallest.coarse.view(np.uint8), disc(1)) > 0] = 0
     return masks
+
+
+def masks_holding(picture: ScenePicture, point: np.ndarray) -> list[Mask]:
+    """Prompts at and around an (x, y) from 0 to 1. The point itself often gives only a part."""
+    x, y = (point * picture.shape[::-1]).astype(int)
+    places = np.clip(point + _AROUND, 0, 1)
+    nearby = [one for place in places for one in picture.sam.masks_at(place) if one.coarse[y, x]]
+    return picture.sam.masks_at(point) + nearby
 
 
 def distinct(masks: Iterable[Mask]) -> list[Proposal]:

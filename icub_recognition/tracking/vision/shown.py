@@ -10,12 +10,13 @@ from icub_recognition.networks.mask_predictor import Mask
 from icub_recognition.tracking.masks import disc
 from icub_recognition.tracking.vision.networks import ScenePicture
 from icub_recognition.tracking.vision.prominence import prominence
-from icub_recognition.tracking.vision.prompts import distinct, masks_over
+from icub_recognition.tracking.vision.prompts import distinct, masks_holding, masks_over
 
 PIXELS = 544 * 416
 _MOST_PROMPTS = 24
 _LEAST_SIGN = 12  # cells of hand or of motion
 _GRIP = 0.12  # the share of an object's rim that a hand covers, at least, when it holds it
+_SMALL = 0.01  # of the picture
 _LEAST_SCORE = 0.18
 
 
@@ -47,6 +48,10 @@ def find_shown(picture: ScenePicture, signs: Signs) -> Mask | None:
     joined = [
         m for other in others for m in picture.sam.masks_around(ranked[0].coarse | other.coarse)
     ]
+    for first in ranked[:1]:  # it may be only a label or a lid
+        joined += masks_holding(
+            picture, np.argwhere(first.coarse).mean(axis=0)[::-1] / picture.shape[::-1]
+        )
     best = max(ranked[:1] + [one.mask for one in distinct(joined)], key=score, default=None)
     return best if best and score(best) > _LEAST_SCORE else None
 
@@ -59,4 +64,11 @@ def _score(mask: Mask, picture: ScenePicture, signs: Signs) -> float:
     is_shown = max(grip * (0.5 + 0.5 * moving), 0.9 * moving**2)
     is_allowed = (1 - np.maximum(picture.people.person, signs.ignored)[inside].mean()) ** 2
     is_followed = mask.iou(Mask.of(signs.followed, 1))
-    return float(is_shown * is_allowed * prominence(mask, picture) * (1 + 0.5 * is_followed))
+    is_large_enough = min(mask.area / inside.size / _SMALL, 1)
+    return float(
+        is_shown
+        * is_allowed
+        * is_large_enough
+        * prominence(mask, picture)
+        * (1 + 0.5 * is_followed)
+    )
