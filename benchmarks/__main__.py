@@ -7,7 +7,7 @@ import sys
 from benchmarks.data import DATA
 
 NAMES = (
-    "stream", "tracker", "live", "scale", "offline", "errors", "strangers", "backgrounds",
+    "stream", "tracker", "live", "scale", "offline", "errors", "unknown", "backgrounds",
     "averaging", "takes", "finding", "tables", "plain", "speech", "gpu",
 )  # fmt: skip
 

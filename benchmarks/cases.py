@@ -1,6 +1,5 @@
 """Trials in which some objects are taught, and these and others are shown."""
 
-import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks import data, scenes
-from icub_recognition.memory.changes import NewTake
 from icub_recognition.pipeline import Tracker
 from icub_recognition.recognition import Recognizer
+from icub_recognition.recognition.calibrating import teach_all
 from icub_recognition.tracking.vision.chosen import chosen_mask
 from icub_recognition.tracking.vision.networks import load_networks
 from icub_recognition.views import Box, View, pictures_in, read_rgb
@@ -33,9 +32,7 @@ class Case(NamedTuple):
 
     def teach(self) -> Recognizer:
         recognizer = Recognizer()
-        for label, views in self.taught.items():
-            recognizer.commit(NewTake(str(uuid.uuid4()), label, "", [v.pack() for v in views]))
-        recognizer.finish_learning()
+        teach_all(recognizer, self.taught)
         return recognizer
 
 
@@ -43,7 +40,7 @@ def _only(views: Views, labels: Sequence[str]) -> Views:
     return {label: views[label] for label in labels}
 
 
-def _whole(groups: data.Groups, step: int = 1) -> Views:
+def whole(groups: data.Groups, step: int = 1) -> Views:
     return {label: [View.of(read_rgb(p)) for p in paths[::step]] for label, paths in groups.items()}
 
 
@@ -72,17 +69,22 @@ def hots() -> Iterator[Case]:
     yield Case("hots", "siblings, in half the light", first, _relit(shown, (0.5, 0.5, 0.5)))
     yield Case("hots", "all taught", taught, shown)
     yield Case("hots", "two taught", _only(taught, list(taught)[7::20]), shown)
+    for label in ("can_fanta", "mouse_black"):
+        some = {name: views if name == label else views[:1] for name, views in shown.items()}
+        yield Case("hots", f"only {label}", _only(taught, [label]), some)
 
 
 def photos() -> Iterator[Case]:
-    views = _whole({f.name: pictures_in(f) for f in sorted((data.DATA / "photos").iterdir())})
+    views = whole({f.name: pictures_in(f) for f in sorted((data.DATA / "photos").iterdir())})
     for name, labels in (("every second", list(views)[::2]), ("the others", list(views)[1::2])):
         shown = {label: each[2:] if label in labels else each for label, each in views.items()}
         yield Case("photos", name, {label: views[label][:2] for label in labels}, shown)
+    shown = {label: each[2:] for label, each in views.items()}
+    yield Case("photos", "only the duck", {"duck_toy": views["duck_toy"][:1]}, shown)
 
 
 def cartons() -> Iterator[Case]:
-    taught, shown = _whole(data.cartons("train", 5)), _whole(data.cartons("test"))
+    taught, shown = whole(data.cartons("train", 5)), whole(data.cartons("test"))
     yield Case("cartons", "cartons-5", taught, shown)
     yield Case("cartons", "every second taught", _only(taught, list(taught)[::2]), shown)
 
@@ -95,11 +97,11 @@ def eth80() -> Iterator[Case]:
         "look-alikes": (lambda v: v.rank <= 5, lambda v: v.rank > 5),
     }
     for name, (is_taught, is_untaught) in choices.items():
-        taught = _whole(data.eth(lambda v, f=is_taught: f(v) and v.is_level))
-        shown = _whole(
+        taught = whole(data.eth(lambda v, f=is_taught: f(v) and v.is_level))
+        shown = whole(
             data.eth(lambda v, f=is_taught: f(v) and not v.is_level), 1 + len(taught) // 20
         )
-        yield Case("eth80", name, taught, shown | _whole(data.eth(is_untaught), 4))
+        yield Case("eth80", name, taught, shown | whole(data.eth(is_untaught), 4))
 
 
 def lmo() -> Iterator[Case]:
@@ -129,9 +131,10 @@ def videos() -> Iterator[Case]:
     shown = {label: each[cuts[label] :] for label, each in views.items()}
     yield Case("videos", "clips 1 to 3", _only(taught, list(taught)[:3]), shown)
     yield Case("videos", "clips 4 to 6", _only(taught, list(taught)[3:6]), shown)
+    yield Case("videos", "only the book", {"book": taught["book"][::3]}, shown)
     room = {"book": shown["book"], "room": list(map(View.of, _room_crops()))}
     yield Case(
-        "videos", "the room", _whole(data.cartons("train", 5)) | _only(taught, ["book"]), room
+        "videos", "the room", whole(data.cartons("train", 5)) | _only(taught, ["book"]), room
     )
 
 

@@ -82,16 +82,6 @@ def first_label(result: Result) -> str | None:
     return result.objects[0][1].label if result.objects else None
 
 
-def logistic_regression(rows: np.ndarray, targets: np.ndarray, ridge: float) -> np.ndarray:
-    """Newton's method. The ridge acts on standardised columns, so a constant one is free."""
-    weights, penalty = np.zeros(rows.shape[1]), np.diag(ridge * rows.var(axis=0) + 1e-9)
-    for _ in range(12):
-        p = (1 + np.tanh(rows @ weights.astype(rows.dtype) / 2)) / 2
-        gradient = rows.T @ (targets - p) - penalty @ weights
-        weights += np.linalg.solve((rows.T * (p * (1 - p))) @ rows + penalty, gradient)
-    return weights
-
-
 def share(outcomes: Iterable[object]) -> str:
     return f"{np.mean([bool(outcome) for outcome in outcomes]):.1%}"
 

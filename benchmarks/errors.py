@@ -1,99 +1,94 @@
-"""Top-1 on single images beside the baseline, and what each ingredient adds."""
+"""Top-1 on single images beside the baseline, with weights chosen on the other data sets too."""
 
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks import baseline, data
-from benchmarks.common import answers, remembering_features, row, taught
-from icub_recognition.recognition import Recognizer
-from icub_recognition.recognition.detail_rlsc import DETAIL_RIDGE
-from icub_recognition.recognition.rlsc import RowSums, predict
-from icub_recognition.views import View, read_rgb
+from benchmarks import baseline, cases, data
+from benchmarks.cases import Case, whole
+from benchmarks.common import remembering_features, row
+from icub_recognition.views import View
 
-_LAST_MAP = 960  # the columns of MobileNetV3's last map, which come first
-
-
-def tasks() -> dict[str, tuple[data.Groups, data.Groups]]:
-    by_kind = data.eth(lambda view: True, by="category")
-    return {
-        "cartons": (data.cartons("train"), data.cartons("test")),
-        "cartons-5": (data.cartons("train", 5), data.cartons("test")),
-        "eth-views": (data.eth(lambda v: v.is_level), data.eth(lambda v: not v.is_level)),
-        "eth-category": tuple(
-            {k: paths[part] for k, paths in by_kind.items()}
-            for part in (slice(82), slice(82, None))
-        ),
-    }
+# Factors on the four terms of the score. The product's own are all 1.
+_GRID = [np.array(g) for g in product([1], (0.5, 1, 2), (0, 1, 2), (0, 1 / 3, 1, 2))]
+_WITHOUT = {
+    "the detail's RLSC": [0, 1, 1, 1],
+    "the shape's RLSC": [1, 0, 1, 1],
+    "the nearest shape": [1, 1, 0, 1],
+    "the nearest colours": [1, 1, 1, 0],
+}
 
 
-def run() -> None:
-    ratios: dict[str, list[float]] = {}
-    row("task", "baseline", "ours", "error ratio")
-    for task, (teach, test) in tasks().items():
-        with remembering_features(), taught(teach) as recognizer:
-            ours = np.mean(
-                [a.candidates[0].label == label for label, a in answers(recognizer, test)]
-            )
-            accuracies = {"everything": ours, **_without_ingredients(recognizer, test)}
-        theirs = _baseline_accuracy(teach, test)
-        for name, accuracy in accuracies.items():
-            ratios.setdefault(name, []).append((1 - accuracy) / (1 - theirs))
-        row(task, f"{theirs:.1%}", f"{ours:.1%}", ratios["everything"][-1])
-    row("error ratio with", *tasks(), "mean")
-    for name, values in ratios.items():
-        row(name, *values, f"{np.mean(values):.3f}")
+class Task(NamedTuple):
+    case: Case
+    terms: np.ndarray  # (shown views, 4, objects)
+    truth: np.ndarray
+    baseline: float
+
+    def accuracy(self, factors: object = (1, 1, 1, 1)) -> float:
+        return float(np.mean((np.array(factors) @ self.terms).argmax(axis=1) == self.truth))
+
+    def error_ratio(self, factors: object = (1, 1, 1, 1)) -> float:
+        return (1 - self.accuracy(factors)) / (1 - self.baseline)
 
 
-@cache
-def _baseline_features(path: Path) -> np.ndarray:
-    return baseline.features(read_rgb(path))
+def all_cases() -> Iterator[Case]:
+    test = whole(data.cartons("test"))
+    yield Case("cartons", "cartons", whole(data.cartons("train")), test)
+    yield Case("cartons", "cartons-5", whole(data.cartons("train", 5)), test)
+    sides = (whole(data.eth(lambda v, level=level: v.is_level == level)) for level in (True, False))
+    yield Case("eth80", "eth-views", *sides)
+    by_kind = whole(data.eth(lambda view: True, by="category"))
+    parts = (
+        {k: views[part] for k, views in by_kind.items()} for part in (slice(82), slice(82, None))
+    )
+    yield Case("eth80", "eth-category", *parts)
+    yield next(case for case in cases.hots() if case.name == "all taught")._replace(name="hots")
+    first, second = cases.lmo()
+    yield Case("lmo", "lmo", first.taught | second.taught, first.shown)
 
 
-def _baseline_accuracy(teach: data.Groups, test: data.Groups) -> float:
-    arguments = []
-    for pairs in (data.flat(teach), data.flat(test)):
-        arguments += [
-            np.array([_baseline_features(path) for _, path in pairs]),
-            [p[0] for p in pairs],
-        ]
-    return baseline.best_accuracy(*arguments)
-
-
-def _without_ingredients(recognizer: Recognizer, test: data.Groups) -> dict[str, float]:
-    embedder, classifier = recognizer.embedder, recognizer.classifier
-    labels = [known.label for known in classifier.objects]
-    embeddings = embedder.embed([View.of(read_rgb(path)) for _, path in data.flat(test)])
-    truth = [labels.index(label) for label, _ in data.flat(test)]
-    detail, shape, nearest = classifier.score_terms(embeddings)
-
-    packed = [
-        (i, recognizer.store.view(v))
-        for i, n in enumerate(labels)
-        for v in recognizer.store.view_ids(recognizer.store.find(n).id)
-    ]
-    plain = embedder.embed([view.unpack() for _, view in packed])[:, None, embedder.blocks.detail]
-    varied = np.concatenate(
-        [plain, np.stack([embedder.embed_augmentations(view) for _, view in packed])], axis=1
+def task_of(case: Case) -> Task:
+    taught, shown = ([(n, v) for n, views in s.items() for v in views] for s in case[2:])
+    with case.teach() as recognizer, ThreadPoolExecutor(2) as pool:
+        rows = np.array([one.row for one in pool.map(recognizer.describe, (v for _, v in shown))])
+        terms = np.stack(recognizer.classifier.score_terms(rows), axis=1)
+        labels = [known.label for known in recognizer.classifier.objects]
+        arguments = []
+        for pairs in (taught, shown):
+            features = pool.map(_baseline_features, (view for _, view in pairs))
+            arguments += [np.array(list(features)), [label for label, _ in pairs]]
+    truth = np.array([labels.index(label) for label, _ in shown])
+    return Task(
+        case._replace(taught={}, shown={}), terms, truth, baseline.best_accuracy(*arguments)
     )
 
-    def refit(rows: np.ndarray, left_out: slice = slice(0)) -> np.ndarray:
-        rows = rows.copy()
-        rows[..., left_out] = 0
-        sums = RowSums.empty(rows.shape[2])
-        sums.add(np.vstack(rows), np.repeat([i for i, _ in packed], rows.shape[1]).tolist())
-        weights = sums.solve(range(len(labels)), DETAIL_RIDGE)
-        return predict(weights, embeddings[:, embedder.blocks.detail]) + shape + nearest
 
-    scores = {
-        "no DINOv2": detail,
-        "no MobileNetV3 or colours": shape + nearest,
-        "no shape RLSC": detail + nearest,
-        "no nearest view": detail + shape,
-        "no augmentations": refit(plain),
-        "no patterns": refit(varied, slice(0, _LAST_MAP)),
-        "no textures": refit(varied, slice(_LAST_MAP, embedder.blocks.colours.start)),
-        "no colours": refit(varied, embedder.blocks.colours),
-    }
-    return {name: float(np.mean(values.argmax(axis=1) == truth)) for name, values in scores.items()}
+_FEATURES: dict[int, np.ndarray] = {}
+
+
+def _baseline_features(view: View) -> np.ndarray:
+    """Where there is a mask, it gets a square 1.15 times the object's box."""
+    square = view.box.square(round(1.15 * max(view.box[2:]))).inside(view.image)
+    image = view.image if view.mask is None else view.image[square.slices]
+    if (key := hash(image.tobytes())) not in _FEATURES:
+        _FEATURES[key] = baseline.features(image)
+    return _FEATURES[key]
+
+
+@remembering_features()
+def run() -> None:
+    tasks, ratios = list(map(task_of, all_cases())), []
+    row("task", "baseline", "ours", "error ratio", "with weights chosen without its data set")
+    for task in tasks:
+        others = [one for one in tasks if one.case.data_set != task.case.data_set]
+        chosen = min(_GRID, key=lambda g, others=others: sum(o.error_ratio(g) for o in others))
+        ratios.append((task.error_ratio(), task.error_ratio(chosen)))
+        row(task.case.name, f"{task.baseline:.1%}", f"{task.accuracy():.1%}", *ratios[-1])
+    row("mean", "", "", *np.mean(ratios, axis=0))
+    row("error ratio without", *(task.case.name for task in tasks))
+    for name, factors in _WITHOUT.items():
+        row(name, *(task.error_ratio(factors) for task in tasks))

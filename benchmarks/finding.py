@@ -16,7 +16,7 @@ from benchmarks.scale import fill
 from benchmarks.scenes import Detection, Scene, Truth
 from icub_recognition.networks.mask_predictor import MaskPredictor
 from icub_recognition.recognition import Recognizer
-from icub_recognition.recognition.search.searcher import MIN_CONFIDENCE
+from icub_recognition.recognition.confidence import MIN_CONFIDENCE
 from icub_recognition.views import Box, read_rgb
 
 Finder = Callable[[np.ndarray], list[Detection]]

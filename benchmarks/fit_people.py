@@ -14,9 +14,10 @@ import cv2
 import numpy as np
 
 from benchmarks import data
-from benchmarks.common import logistic_regression, row
+from benchmarks.common import row
 from icub_recognition.networks.mask_predictor import MaskPredictor, resize_to_area
 from icub_recognition.networks.patches import PatchNetwork
+from icub_recognition.recognition.logistic import logistic_regression
 from icub_recognition.tracking.vision.people import PROBE_FILE
 from icub_recognition.views import pictures_in, read_rgb
 

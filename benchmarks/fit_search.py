@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks import scenes
-from benchmarks.common import logistic_regression, remembering_features, row
+from benchmarks.common import remembering_features, row
 from benchmarks.scenes import Detection, Scene
+from icub_recognition.recognition.confidence import MIN_CONFIDENCE
+from icub_recognition.recognition.logistic import logistic_regression
 from icub_recognition.recognition.search.scoring import Cues, Proposal, rank
-from icub_recognition.recognition.search.searcher import MIN_CONFIDENCE, load_searcher
+from icub_recognition.recognition.search.searcher import load_searcher
 from icub_recognition.views import read_rgb
 
 _PICTURE = np.empty((480, 640))  # both data sets have this size

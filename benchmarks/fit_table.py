@@ -11,9 +11,10 @@ import cv2
 import numpy as np
 
 from benchmarks import scenes
-from benchmarks.common import logistic_regression, row
+from benchmarks.common import row
 from benchmarks.scenes import Scene
 from icub_recognition.networks.mask_predictor import Mask
+from icub_recognition.recognition.logistic import logistic_regression
 from icub_recognition.tracking.depth.depth_map import from_depth_image
 from icub_recognition.tracking.relief import Relief, find_relief
 from icub_recognition.tracking.vision.networks import ScenePicture, load_networks

@@ -140,6 +140,10 @@ class RecognitionSettings:
     window: float = setting(
         1.0, "The seconds over which a track's answers are averaged.", limits=(0, 10), live=True
     )
+    min_confidence: float = setting(
+        0.4, "An object is named at this confidence or more, and is unknown below it.",
+        limits=(0, 1), live=True,
+    )  # fmt: skip
     publish_tf: bool = setting(False, "Broadcast each named object on /tf.", live=True)
 
 

@@ -40,7 +40,8 @@ def test_a_preset_finds_the_object_on_its_drivers_topics(cli, tmp_path, camera, 
     images = [m for topic, m in camera_messages(frame).items() if topic.endswith("image_raw")]
     driver = {topic: image for topic, image in zip((colour, other), images, strict=True) if topic}
     bag = write_bag(tmp_path / "bag", [(frame.stamp, camera_messages(frame_of(None)) | driver)])
-    said = cli("replay", bag, f"camera:={camera}", "--output", tmp_path / "out")
+    scene = "auto" if other else "centre"  # in one still frame, nothing is being shown
+    said = cli("replay", bag, f"camera:={camera}", f"scene:={scene}", "--output", tmp_path / "out")
     assert f"Reading {' and '.join(f'/{topic}' for topic in driver)}." in said
     ((found,),) = (line["objects"] for line in read_lines(tmp_path / "out"))
     assert other is None or Box(*found["box"]).iou(true_box("red book")) > 0.8

@@ -22,6 +22,7 @@ COMMANDS = (
     "objects",
     "experiment",
     "finetune",
+    "calibrate",
 )
 _ASSIGNMENT = re.compile(r"\w+:=")
 

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from icub_recognition.cli import options
-from icub_recognition.errors import Error, InputError
-from icub_recognition.labels import clean_label, counted
+from icub_recognition.errors import Error
+from icub_recognition.labels import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,12 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from tqdm import tqdm
 
-    from icub_recognition.sources.photos import Photo, photos_in
+    from icub_recognition.sources.photos import Photo, photos_by_label
 
-    folders = [f for f in sorted(arguments.folder.iterdir()) if f.is_dir() and f.name[0] != "."]
-    lessons = [(clean_label(f.name), photos) for f in folders if (photos := photos_in(f))]
-    if not lessons:
-        raise InputError(f"{arguments.folder} has no subfolders with pictures: FOLDER/mug/1.jpg.")
+    lessons = photos_by_label(arguments.folder)
     everything = [photo for _, photos in lessons for photo in photos]
     for photo in everything:  # so that a bad one is found before anything is learnt
         photo.check()

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _VERBS = {
     "list": ("list the objects, with their categories and view counts", []),
+    "check": ("list duplicates, confusable pairs, weak objects and misfiled views", []),
     "rename": ("give an object another label", ["label", "new_label"]),
     "category": ("set an object's category; an empty one removes it", ["label", "category"]),
     "merge": ("give all views of the first object to the second", ["label", "into"]),
@@ -64,12 +65,26 @@ def run(arguments: Namespace) -> None:
 
     must_exist = arguments.verb not in ("list", "import")
     memory = options.memory_file(options.given_settings(arguments), must_exist)
+    if arguments.verb == "check":
+        _check(memory, arguments)
+        return
     with Store(memory, read_only=arguments.verb in _READING_VERBS) as store:
         if arguments.verb in _READING_VERBS:
             _read(store, arguments)
         else:
             print(_change(store, arguments))
             _refile_recordings(store)
+
+
+def _check(memory: Path, arguments: Namespace) -> None:
+    with options.open_recognizer(
+        memory, options.given_settings(arguments), writes=False
+    ) as recognizer:
+        issues = recognizer.check()
+    for issue in sorted(issues, key=lambda one: one.kind):
+        print(issue.kind, issue.advice, sep="\t")
+    if not issues:
+        _log.info("Nothing looks wrong in %s.", memory)
 
 
 def _read(store: "Store", arguments: Namespace) -> None:

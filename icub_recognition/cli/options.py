@@ -103,11 +103,12 @@ def memory_file(values: dict[str, Any], must_exist: bool = False) -> Path:
 def open_recognizer(memory: Path | None, values: dict[str, Any], writes: bool) -> "Recognizer":
     from icub_recognition.recognition import Recognizer
 
-    settings = select(NetworkSettings, values)
+    settings, recognition = select(NetworkSettings, values), select(RecognitionSettings, values)
     recognizer = Recognizer(
         memory,
         models=settings.models,
-        network=select(RecognitionSettings, values).network,
+        network=recognition.network,
+        min_confidence=recognition.min_confidence,
         device=settings.device,
         read_only=not writes,
     )

@@ -41,6 +41,8 @@ def to_json(result: Result) -> dict[str, Any]:
             "label": answer.label,
             "category": answer.category,
             "confidence": round(answer.confidence, 4),
+            "candidates": [[label, round(score, 3)] for label, score in answer.candidates],
+            "nearest_view": answer.nearest_view,
             "box": list(tracked.box),
             "position": _metres(tracked.position),
             "size": _metres(tracked.size),

@@ -41,10 +41,9 @@ class Scorer:
         self._scored, self._taught = ([s for s in spans if s.teach == t] for t in (False, True))
         self._known, self._window = set(recognizer.labels), window
         # There is a namer for each window. They often embed the same view, so they share a cache.
-        embed = lru_cache(maxsize=32)(lambda view: recognizer.embedder.embed([view])[0])
+        embed = lru_cache(maxsize=32)(recognizer.describe)
         self._namers = {
-            seconds: Namer(recognizer, seconds, lambda views: list(map(embed, views)))
-            for seconds in sorted({*WINDOWS, window})
+            seconds: Namer(recognizer, seconds, embed) for seconds in sorted({*WINDOWS, window})
         }
         self._frames = 0
         self._right: Counter[float] = Counter()

@@ -20,8 +20,8 @@ from icub_recognition.networks.backbones import Backbone
 from icub_recognition.networks.finetuned import FineTunedNetwork
 from icub_recognition.networks.specs import NetworkFile
 from icub_recognition.networks.torch_runtime import torch_device
-from icub_recognition.recognition.classifier import fit_known_threshold
-from icub_recognition.recognition.embedders import load_embedder
+from icub_recognition.recognition import Recognizer
+from icub_recognition.recognition.calibrating import MOST_SHOWN, MOST_TAUGHT, calibrate
 from icub_recognition.views import View, resize
 
 _AT_ONCE = 32  # pictures; a larger batch is summed over several passes
@@ -153,7 +153,7 @@ class _Trainer:
         return float(torch.cat(right).float().mean())
 
     def export(self, output: Path) -> None:
-        """Writes the network, with its threshold for "unknown" fitted on the validation pictures."""
+        """Writes the network, with its model of `confidence` fitted on the validation pictures."""
         some = self._tuning.train[:: len(self._tuning.train) // 500 + 1]
         with torch.no_grad():
             centre = torch.cat(
@@ -165,20 +165,22 @@ class _Trainer:
         network = FineTunedNetwork(self.net.cpu())
         network.centre.copy_(centre)
         draft = output.with_name(f".{output.name}.uncalibrated")
-        network.save(draft, NetworkFile(self._tuning.network, 0))
-        embedder = load_embedder(*self._tuning.setup, draft)
+        network.save(draft, NetworkFile(self._tuning.network, {}))
 
-        def rows(samples: list[Sample]) -> dict[str, np.ndarray]:
+        def views(samples: list[Sample], most: int) -> dict[str, list[View]]:
             groups = grouped(samples, self._tuning.by).items()
             return {
-                n: embedder.embed([View.of(s.picture()) for s in g[:: len(g) // 16 + 1]])
-                for n, g in groups
+                n: [View.of(s.picture()) for s in g[:: len(g) // (most + 1) + 1]] for n, g in groups
             }
 
-        threshold = fit_known_threshold(
-            rows(self._tuning.train), rows(self._tuning.validation), embedder.blocks
+        taught, shown = (
+            views(self._tuning.train, MOST_TAUGHT),
+            views(self._tuning.validation, MOST_SHOWN),
         )
-        network.save(output, NetworkFile(self._tuning.network, threshold))
+        models, device = self._tuning.setup
+        with Recognizer(models=models, network=draft, device=device) as recognizer:
+            weights = calibrate(recognizer, taught, shown)
+        network.save(output, NetworkFile(self._tuning.network, weights._asdict()))
         draft.unlink()
 
     def _prepare_layers(self) -> list[dict]:

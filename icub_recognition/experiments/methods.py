@@ -83,7 +83,7 @@ class Product:
         own_rows = taught.rows[:, : blocks.shape.stop]
         views = TaughtViews([own_rows[taught.classes == known.id] for known in objects], blocks)
         weights = sums.solve(range(len(names)), DETAIL_RIDGE)
-        classifier = Classifier(objects, views, weights, embedder.calibration)
+        classifier = Classifier(objects, views, weights, embedder.calibration, view_ids=[])
         return lambda rows: np.argmax(sum(classifier.score_terms(rows.astype(np.float32))), axis=1)
 
     def _embedder(self) -> Embedder:

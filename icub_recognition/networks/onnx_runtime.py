@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+import threading
 import warnings
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from icub_recognition.errors import ModelError
 from icub_recognition.files import cache_folder
 from icub_recognition.networks.specs import RECIPE, Run, Spec
 
+_CONVERTING = threading.Lock()  # torch exports only one network at a time
 _log = logging.getLogger(__name__)
 
 
@@ -36,8 +38,9 @@ def open_session(file: Path) -> Any:
 def run_on_onnx(spec: Spec, models: Path | None, name: str) -> Run:
     """`name` identifies the weights and the precision."""
     file = cache_folder() / f"{name}-recipe{RECIPE}.onnx"
-    if not file.exists():
-        _convert(spec, models, file)
+    with _CONVERTING:
+        if not file.exists():
+            _convert(spec, models, file)
     session = open_session(file)
 
     names = [one.name for one in spec.inputs]

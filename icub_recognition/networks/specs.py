@@ -1,13 +1,16 @@
 """Descriptions of the networks, which can be read without importing torch."""
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
 
 from icub_recognition.errors import ModelError
+from icub_recognition.files import new_file
 
 # Increment it whenever feature extraction changes, because networks and features are cached.
 RECIPE = 1
@@ -121,17 +124,26 @@ class NetworkFile(NamedTuple):
     """The metadata of a file that `finetune` writes."""
 
     base: str  # the network that it was tuned from
-    known_threshold: float  # see `Calibration.known`
+    confidence: dict[str, float]  # the weights of `recognition.confidence.Cues`
 
     @classmethod
     def read(cls, path: Path) -> "NetworkFile":
         try:
             with safe_open(path, "numpy") as file:
-                return cls(file.metadata()["base"], float(file.metadata()["familiar"]))
+                facts = file.metadata()
+            if "familiar" in facts:  # release 0.1.0 stored a threshold on this one cue
+                return cls(
+                    facts["base"], {"kind_similarity": 23, "bias": -23 * float(facts["familiar"])}
+                )
+            return cls(facts["base"], json.loads(facts["confidence"]))
         except Exception as error:  # safetensors' errors share no type with the others
             raise ModelError(
                 f"{path} is not a network from `icub-recognition finetune`."
             ) from error
 
     def metadata(self) -> dict[str, str]:
-        return {"base": self.base, "familiar": str(self.known_threshold)}
+        return {"base": self.base, "confidence": json.dumps(self.confidence)}
+
+    def write_into(self, path: Path) -> None:
+        with new_file(path, overwrite=True, private=False) as draft:
+            save_file(load_file(path), draft, self.metadata())

@@ -1,15 +1,18 @@
 """From features to an answer: which object a view is most like, and whether it is that object."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from icub_recognition.memory.store import KnownObject
+from icub_recognition.recognition.confidence import MIN_CONFIDENCE, Cues
 from icub_recognition.recognition.embedders.interface import Blocks, Calibration
+from icub_recognition.recognition.logistic import sigmoid
 from icub_recognition.recognition.rlsc import balanced_moments, balanced_rlsc, predict
 from icub_recognition.recognition.sameness import unit
 from icub_recognition.views import FoundAs
@@ -17,11 +20,11 @@ from icub_recognition.views import FoundAs
 MAX_CANDIDATES = 5
 # Detail scores are scaled by (number of views) ** -this, which helps objects with few views.
 _FEW_VIEWS_EXPONENT = 0.1
-_DETAIL_TOLERANCE = 0.08
 _SHAPE_RIDGE = 0.2
-_SHAPE_WEIGHT = 8
-_SAME_KIND = 0.7  # the share of the threshold for a known object at which its category is given
-_HYSTERESIS_IN_SCORE, _HYSTERESIS_IN_SIMILARITY = 0.05, 0.03
+_SHAPE_WEIGHT, _COLOUR_WEIGHT = 8, 3
+_DETAIL_TOLERANCE = 0.4  # a log distance
+_MANY_OBJECTS = 50  # the model of confidence was fitted with no more
+_HYSTERESIS_IN_SCORE, _HYSTERESIS_IN_LOGIT = 0.05, 0.4
 
 
 class Candidate(NamedTuple):
@@ -37,6 +40,30 @@ class Answer:
     candidates: tuple[Candidate, ...] = ()  # best first
     is_background: bool = False  # it was taught as "nothing"
     object_id: int | None = None  # of the named object; it stays the same through renames
+    nearest_view: int | None = None  # the id of the best candidate's most similar view
+
+
+class Embedding(NamedTuple):
+    row: np.ndarray
+    has_mask: bool
+    gains: np.ndarray | None = None  # by which its red, green and blue were relit
+    improvement: float = 0  # of its detail's distance, by that relighting
+
+
+class Terms(NamedTuple):
+    """An object's score is their sum. Each is (rows, objects)."""
+
+    detail: np.ndarray
+    shape: np.ndarray
+    nearest_shape: np.ndarray
+    nearest_colours: np.ndarray
+
+
+class Judgement(NamedTuple):
+    order: np.ndarray  # indices of the objects, the best first
+    scores: np.ndarray
+    cues: Cues  # for the best
+    nearest_view: int
 
 
 class TaughtViews:
@@ -61,6 +88,7 @@ class TaughtViews:
         old_moments = previous._moments if previous else 0.0
         self._moments = old_moments + balanced_moments(added) - balanced_moments(removed)
         self._shapes = np.vstack([rows[:, blocks.shape] for rows in groups], dtype=np.float32)
+        self._colours = unit(np.vstack([rows[:, blocks.colours] for rows in groups]))
         self._starts = np.cumsum([0, *map(len, groups)])[:-1]
         shapes = np.split(self._shapes, self._starts[1:])
         self._weights = balanced_rlsc(shapes, self._moments, _SHAPE_RIDGE)
@@ -69,9 +97,12 @@ class TaughtViews:
         # Squaring suppresses low shape scores, so that the detail decides among similar objects.
         return _SHAPE_WEIGHT * np.maximum(predict(self._weights, shapes), 0) ** 2
 
-    def nearest(self, shapes: np.ndarray) -> np.ndarray:
+    def nearest_shape(self, shapes: np.ndarray) -> np.ndarray:
         """Returns (shapes, objects): the cosine to each object's most similar view."""
         return np.maximum.reduceat(shapes @ self._shapes.T, self._starts, axis=1)
+
+    def nearest_colours(self, colours: np.ndarray) -> np.ndarray:
+        return np.maximum.reduceat(unit(colours) @ self._colours.T, self._starts, axis=1)
 
     def _shapes_only_in(self, groups: Sequence, others: Sequence) -> list[np.ndarray]:
         shared = set(map(id, others))
@@ -87,10 +118,11 @@ class Classifier:
         views: TaughtViews,
         detail_weights: np.ndarray,
         calibration: Calibration,
+        view_ids: Sequence[Sequence[int]],
     ) -> None:
-        """`views` has a group for each object, and `detail_weights` a row, in the same order."""
-        self.objects, self._views = list(objects), views
-        self._blocks, self._threshold = views.blocks, calibration.known
+        """`views`, `detail_weights` and `view_ids` have an entry for each object, in its order."""
+        self.objects, self.view_ids, self._views = list(objects), view_ids, views
+        self._blocks, self._calibration = views.blocks, calibration
         if objects:
             counts = np.array([len(rows) for rows in views.groups], np.float32)
             scales = counts**-_FEW_VIEWS_EXPONENT
@@ -100,47 +132,99 @@ class Classifier:
         """Returns each object with the features of its views, in the order of their ids."""
         return list(zip(self.objects, self._views.groups, strict=True))
 
-    def score_terms(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Returns three (rows, objects) scores: by the detail, the shape, and the nearest view."""
+    def score_terms(self, rows: np.ndarray) -> Terms:
         shapes = rows[:, self._blocks.shape]
-        detail = predict(self._detail_weights, rows[:, self._blocks.detail])
-        return detail, self._views.shape_scores(shapes), self._views.nearest(shapes)
+        return Terms(
+            predict(self._detail_weights, rows[:, self._blocks.detail]),
+            self._views.shape_scores(shapes),
+            self._views.nearest_shape(shapes),
+            _COLOUR_WEIGHT * self._views.nearest_colours(rows[:, self._blocks.colours]),
+        )
+
+    def closest_in_any_light(self, row: np.ndarray) -> tuple[float, np.ndarray]:
+        """Returns the best object's similarity of shape and its views, with the colours left out."""
+        terms = self.score_terms(row[None])
+        best = int((terms.detail + terms.shape + terms.nearest_shape).argmax())
+        return float(terms.nearest_shape[0, best]), self._views.groups[best]
+
+    def detail_distance(self, row: np.ndarray, views: np.ndarray) -> float:
+        return float(log_distances(row[None], views, self._blocks.detail)[0])
 
     def fits_as_well(self, row: np.ndarray, earlier: np.ndarray, object_id: int) -> bool:
         """Whether a row's detail names the object, and is as close to its views as an earlier row's."""
         if not self.objects:
             return False
-        details = np.array([row, earlier])[:, self._blocks.detail]
-        best = int(predict(self._detail_weights, details[:1]).argmax())
-        now, before = (details @ self._views.groups[best][:, self._blocks.detail].T).max(axis=1)
-        return self.objects[best].id == object_id and bool(now > before - _DETAIL_TOLERANCE)
+        best = int(predict(self._detail_weights, row[None, self._blocks.detail]).argmax())
+        now, before = log_distances(
+            np.array([row, earlier]), self._views.groups[best], self._blocks.detail
+        )
+        return self.objects[best].id == object_id and bool(now < before + _DETAIL_TOLERANCE)
+
+    def judge(
+        self,
+        embeddings: Sequence[Embedding],
+        weights: np.ndarray | None = None,
+        previous_id: int | None = None,
+    ) -> Judgement:
+        """Ranks the objects for one or more views of one thing, which `weights` averages."""
+        rows, blocks = np.array([one.row for one in embeddings]), self._blocks
+        terms = Terms(*np.average(self.score_terms(rows), 1, weights))
+        is_previous = np.array([known.id == previous_id for known in self.objects])
+        scores = np.sum(terms, axis=0) + _HYSTERESIS_IN_SCORE * is_previous
+        order = np.argsort(-scores, kind="stable")
+        best, views = order[0], self._views.groups[order[0]]
+
+        def mean(values: ArrayLike) -> float:
+            return float(np.average(np.asarray(values), weights=weights))
+
+        def lead(values: np.ndarray, most: float) -> float:
+            return min(values[best] - np.delete(values, best).max(initial=-math.inf), most)
+
+        kinds, known_kinds = unit(rows[:, blocks.kind]), unit(views[:, blocks.kind])
+        cues = Cues(
+            detail_distance=mean(log_distances(rows, views, blocks.detail)),
+            texture_distance=mean(log_distances(rows, views, blocks.textures))
+            if blocks.textures
+            else 0,
+            kind_similarity=mean(
+                (kinds @ known_kinds.T).max(axis=1) + kinds @ unit(known_kinds.mean(axis=0))
+            )
+            / 2,
+            detail_margin=lead(terms.detail, 0.5),
+            shape_score=math.sqrt(terms.shape[best] / _SHAPE_WEIGHT),
+            margin=math.log(lead(scores, 1) + 0.05),
+            objects=math.log(min(len(scores), _MANY_OBJECTS)),
+            is_alone=len(scores) == 1,
+            has_mask=mean([one.has_mask for one in embeddings]),
+            relit=mean([one.improvement for one in embeddings]),
+            bias=1,
+        )
+        return Judgement(order, scores, cues, self.view_ids[best][int((views @ rows[-1]).argmax())])
+
+    def logit(self, embedding: Embedding) -> float:
+        return float(np.dot(self.judge([embedding]).cues, self._calibration.confidence))
 
     def answer(
         self,
-        rows: np.ndarray,
+        embeddings: Sequence[Embedding],
+        min_confidence: float = MIN_CONFIDENCE,
         weights: np.ndarray | None = None,
         previous_id: int | None = None,
         found_as: FoundAs | None = None,
     ) -> Answer:
-        """Names one object from the features of one or more views, which `weights` averages.
+        """The object with `previous_id` gets a small bonus, so that a track's name does not flicker.
 
-        The object with `previous_id` gets a small bonus, so that a track's name does not flicker.
-        A search judges an object against the rest of its picture, so its `found_as` can vouch for one.
+        `found_as` is evidence from elsewhere. It raises the confidence in that object.
         """
         if not self.objects:
             return Answer()
-        is_previous = np.array([known.id == previous_id for known in self.objects])
-        scores = np.average(sum(self.score_terms(rows)), 0, weights)
-        scores = scores + _HYSTERESIS_IN_SCORE * is_previous
-        order = np.argsort(-scores, kind="stable")
-        best, best_views = self.objects[order[0]], self._views.groups[order[0]]
-        similarity, extra = np.average(_similarity(rows, best_views, self._blocks), 1, weights)
-        threshold = self._threshold + extra
-        margin = scores[order[0]] - scores[order[1]] if len(order) > 1 else math.inf
-        confidence = _sigmoid(23 * (similarity - threshold)) * _sigmoid(6.8 * margin - 0.4)
-        is_known = bool(similarity + _HYSTERESIS_IN_SIMILARITY * is_previous[order[0]] > threshold)
+        order, scores, cues, nearest_view = self.judge(embeddings, weights, previous_id)
+        best = self.objects[order[0]]
+        logit = np.dot(cues, self._calibration.confidence)
+        confidence = float(sigmoid(logit + _HYSTERESIS_IN_LOGIT * (best.id == previous_id)))
         if found_as and found_as.object_id == best.id:
-            is_known, confidence = True, max(confidence, found_as.confidence)
+            confidence = max(confidence, found_as.confidence)
+        is_known = confidence >= min_confidence
 
         named = (index for index in order if self.objects[index].label)
         candidates = tuple(
@@ -149,46 +233,12 @@ class Classifier:
         )
         if not best.label:
             return Answer(candidates=candidates, is_background=is_known)
-        category = best.category if similarity > _SAME_KIND * self._threshold else None
-        if not is_known:
-            return Answer(None, category or None, confidence, candidates)
-        return Answer(best.label, category or None, confidence, candidates, object_id=best.id)
+        is_same_kind = is_known or cues.kind_similarity > self._calibration.same_kind
+        category = best.category if is_same_kind else ""
+        answer = Answer(None, category or None, confidence, candidates, nearest_view=nearest_view)
+        return replace(answer, label=best.label, object_id=best.id) if is_known else answer
 
 
-def fit_known_threshold(
-    taught: Mapping[str, np.ndarray], held_out: Mapping[str, np.ndarray], blocks: Blocks
-) -> float:
-    """Returns a similarity that most views of taught objects reach, and most others do not.
-
-    Both arguments map a class to its rows. Each class also plays an unknown object for the next.
-    """
-    names = [name for name in taught if name in held_out]
-
-    def similarities(classes: list[str]) -> np.ndarray:
-        pairs = zip(names, classes, strict=True)
-        return np.hstack(
-            [np.subtract(*_similarity(held_out[a], taught[b], blocks)) for a, b in pairs]
-        )
-
-    unknown = np.percentile(similarities(names[1:] + names[:1]), 90)
-    known = np.percentile(similarities(names), 10)
-    return float(min((unknown + known) / 2, known))
-
-
-def _similarity(
-    rows: np.ndarray, views: np.ndarray, blocks: Blocks
-) -> tuple[np.ndarray, np.ndarray]:
-    """Returns each row's similarity to an object's views, and an amount to add to the threshold."""
-    kinds, known_kinds = unit(rows[:, blocks.kind]), unit(views[:, blocks.kind])
-    mean_kind = known_kinds.mean(axis=0)
-    similarity = ((kinds @ known_kinds.T).max(axis=1) + kinds @ unit(mean_kind)) / 2
-    # An apple looks the same from all sides, so even a small difference means another object.
-    # With few views this uniformity is uncertain, so it is pulled toward a typical value.
-    uniformity = 0.85 + (np.linalg.norm(mean_kind) - 0.85) * (len(views) - 1) / (len(views) + 2)
-    # The threshold also rises for colours that the object never had: a blue mug is not the red one.
-    colours = (unit(rows[:, blocks.colours]) @ unit(views[:, blocks.colours]).T).max(axis=1)
-    return similarity, 1.2 * max(uniformity - 0.905, 0) + 1.5 * np.maximum(0.8 - colours, 0) ** 2
-
-
-def _sigmoid(value: float) -> float:
-    return (1 + math.tanh(value / 2)) / 2
+def log_distances(rows: np.ndarray, views: np.ndarray, block: slice) -> np.ndarray:
+    """Returns, for each row, the log of its cosine distance from the nearest view."""
+    return np.log(1.005 - (unit(rows[:, block]) @ unit(views[:, block]).T).max(axis=1))

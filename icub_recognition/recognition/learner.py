@@ -51,7 +51,9 @@ class Learner:
 
         known = {one.id: one for one in self._store.objects() + self._store.backgrounds()}
         objects = [known[object_id] for object_id in order]
-        return Classifier(objects, self._views, self._solved[1], self._embedder.calibration)
+        return Classifier(
+            objects, self._views, self._solved[1], self._embedder.calibration, list(self._groups)
+        )
 
     def embed(self, views: Sequence[PackedView]) -> list[np.ndarray]:
         """Returns the row of each view, at the precision at which it is stored."""

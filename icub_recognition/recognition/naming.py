@@ -1,19 +1,20 @@
 """Names tracked objects. Each track is embedded only now and then, and its embeddings are averaged."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
 from typing import NamedTuple
 
 import numpy as np
 
 from icub_recognition.camera.frame import SECOND, time_jumped
-from icub_recognition.recognition.classifier import Answer, Classifier
-from icub_recognition.recognition.embedders.framing import frame_view
+from icub_recognition.recognition.classifier import Answer, Classifier, Embedding
 from icub_recognition.recognition.recognizer import Recognizer
+from icub_recognition.recognition.relighting import with_detail_of
+from icub_recognition.recognition.sameness import Limits, distances
 from icub_recognition.views import FoundAs, TrackedObject, View
 
-Embed = Callable[[list[View]], Iterable[np.ndarray]]
+Embed = Callable[[View], Embedding]
 # The time between two embeddings of a track. Even a sure answer must notice a swap within 0.5 s.
 _PERIOD_WHEN_UNSURE = 0.15 * SECOND
 _PERIOD_WHEN_SURE = 0.38 * SECOND
@@ -21,24 +22,37 @@ _PERIOD_WHEN_STILL = 2 * SECOND  # for each object in view
 _PERIOD_OF_WHOLE = 2 * SECOND
 _BACKGROUND_BATCH = 4
 _SURELY_IT, _SURELY_NOT_IT = 0.8, 0.01  # confidences
+_CARRIED_CONFIDENCE = 0.7
+_TURNING = (
+    0.9  # the distance between two embeddings, as in `sameness`, up to which it is one object
+)
+_GAP, _LONGEST_CARRY = 0.3 * SECOND, 5 * SECOND
 _STILL = 0.01  # mean difference of two thumbnails
 _TRACK_TIMEOUT = 2 * SECOND
 _FAST_CAMERA = 0.06 * SECOND  # between frames; a slower camera leaves time to embed in between
 
 
+class _Sample(NamedTuple):
+    stamp: int
+    embedding: Embedding
+    is_whole: bool  # if not, its shape is that of the last whole one
+
+
 class _Track:
     def __init__(self) -> None:
         self.last_seen = 0
-        self.last_whole: tuple[int, np.ndarray] | None = None  # a stamp and an embedding
-        self._embeddings: deque[tuple[int, np.ndarray]] = deque()  # with their stamps
+        self._samples: deque[_Sample] = deque()
+        self._last_whole: _Sample | None = None
         self._thumbnail = np.zeros(0)
         self._answer = Answer()
-        self._answered_by: Classifier | None = None
+        self._answered_by: tuple[Classifier, float] | None = None
         self._is_confirmed = False  # the newest embedding by itself gives the averaged answer
+        # Its last sure name, with the stamp. That holds while it turns to a side that was not taught.
+        self._carried: tuple[FoundAs, int] | None = None
 
     @property
     def last_embedded(self) -> int | None:
-        return self._embeddings[-1][0] if self._embeddings else None
+        return self._samples[-1].stamp if self._samples else None
 
     def is_due(self, view: View, stamp: int, still_period: float) -> bool:
         """Whether a track that has an embedding needs another."""
@@ -51,44 +65,54 @@ class _Track:
         has_changed = np.abs(view.thumbnail() - self._thumbnail).mean() > _STILL
         return has_changed or waited > still_period
 
-    def sure_name(self, stamp: int) -> tuple[int, np.ndarray] | None:
+    def sure_name(self, stamp: int) -> tuple[int, Embedding] | None:
         """Returns the object's id and a recent whole embedding, if there is no doubt about it."""
-        object_id, is_sure = self._answer.object_id, self._answer.confidence > _SURELY_IT
-        if not (object_id and is_sure and self._is_confirmed and self.last_whole):
+        object_id, whole = self._answer.object_id, self._last_whole
+        if not (
+            object_id and whole and self._is_confirmed and self._answer.confidence > _SURELY_IT
+        ):
             return None
-        embedded, row = self.last_whole
-        return (object_id, row) if stamp - embedded < _PERIOD_OF_WHOLE else None
+        return (object_id, whole.embedding) if stamp - whole.stamp < _PERIOD_OF_WHOLE else None
 
-    def add(self, view: View, row: np.ndarray, stamp: int, by_itself: Answer) -> None:
-        self._is_confirmed = (
-            bool(self._embeddings) and by_itself.object_id == self._answer.object_id
-        )
+    def note_gap(self) -> None:
+        """It was out of sight, so it may have been swapped."""
+        self._carried = None
+
+    def add(self, view: View, sample: _Sample, by_itself: Answer, limits: Limits) -> None:
+        self._is_confirmed = bool(self._samples) and by_itself.object_id == self._answer.object_id
+        if by_itself.object_id and by_itself.confidence > _SURELY_IT:
+            self._carried = FoundAs(by_itself.object_id, _CARRIED_CONFIDENCE), sample.stamp
+        elif self._carried:
+            step = distances(
+                sample.embedding.row[None], self._samples[-1].embedding.row[None], limits
+            )
+            if step.item() > _TURNING or sample.stamp - self._carried[1] > _LONGEST_CARRY:
+                self._carried = None
         if not self._is_confirmed and not _SURELY_NOT_IT < by_itself.confidence < _SURELY_IT:
-            self._embeddings.clear()  # the track clearly shows another object now
-        self._embeddings.append((stamp, row))
+            self._samples.clear()  # the track clearly shows something else now
+        self._samples.append(sample)
+        self._last_whole = sample if sample.is_whole else self._last_whole
         self._thumbnail, self._answered_by = view.thumbnail(), None
 
-    def answer(self, classifier: Classifier, window: float, found_as: FoundAs | None) -> Answer:
+    def answer(
+        self, classifier: Classifier, min_confidence: float, window: float, found_as: FoundAs | None
+    ) -> Answer:
         """Averages the embeddings of the last `window` nanoseconds. Newer ones count more."""
-        if classifier is not self._answered_by:
-            newest = self._embeddings[-1][0]
-            while newest - self._embeddings[0][0] >= window:
-                self._embeddings.popleft()
-            stamps, rows = zip(*self._embeddings, strict=True)
+        if self._answered_by != (classifier, min_confidence):
+            newest = self._samples[-1].stamp
+            while newest - self._samples[0].stamp >= window:
+                self._samples.popleft()
+            stamps, embeddings, _ = zip(*self._samples, strict=True)
             weights = 1 - (newest - np.array(stamps)) / window
+            found_as = found_as or (self._carried[0] if self._carried else None)
             self._answer = classifier.answer(
-                np.array(rows), weights, self._answer.object_id, found_as
+                embeddings, min_confidence, weights, self._answer.object_id, found_as
             )
-            self._answered_by = classifier
+            self._answered_by = classifier, min_confidence
         return self._answer
 
 
-class _Embedding(NamedTuple):
-    track: _Track
-    view: View
-    row: np.ndarray
-    stamp: int
-    is_whole: bool  # if not, its shape block is that of the last whole one
+_Embedded = list[tuple[_Track, View, _Sample]]
 
 
 class Namer:
@@ -107,11 +131,11 @@ class Namer:
         background: Executor | None = None,
     ) -> None:
         self.window = window
-        self._embed_views = embed or recognizer.embedder.embed
+        self._describe = embed or recognizer.describe
         self._recognizer, self._background = recognizer, background
         self._tracks: dict[int, _Track] = {}
         self._stamp: int | None = None
-        self._pending: Future[list[_Embedding]] | None = None
+        self._pending: Future[_Embedded] | None = None
 
     def process(
         self, stamp: int, objects: Sequence[TrackedObject]
@@ -124,7 +148,7 @@ class Namer:
         tracks = self._tracks_of(objects, stamp)
         pairs = [(track, tracked.view) for track, tracked in zip(tracks, objects, strict=True)]
         if self._pending and self._pending.done():
-            _add_to_tracks(self._pending.result(), classifier)
+            self._add(self._pending.result(), classifier)
             self._pending = None
 
         background = self._background if is_fast_camera else None
@@ -141,29 +165,40 @@ class Namer:
             new += later
         elif later and not self._pending:
             self._pending = background.submit(self._embed, later, stamp)
-        _add_to_tracks(self._embed(new, stamp), classifier)
+        self._add(self._embed(new, stamp), classifier)
 
         named = [
-            (tracked, track.answer(classifier, self.window * SECOND + 1, tracked.found_as))
+            (
+                tracked,
+                track.answer(
+                    classifier,
+                    self._recognizer.min_confidence,
+                    self.window * SECOND + 1,
+                    tracked.found_as,
+                ),
+            )
             for tracked, track in zip(objects, tracks, strict=True)
             if track.last_embedded is not None
         ]
         return [pair for pair in named if not pair[1].is_background]
 
-    def _embed(self, pairs: list[tuple[_Track, View]], stamp: int) -> list[_Embedding]:
-        return [self._embed_one(track, view, stamp) for track, view in pairs]
+    def _embed(self, pairs: list[tuple[_Track, View]], stamp: int) -> _Embedded:
+        return [(track, view, self._sample(track, view, stamp)) for track, view in pairs]
 
-    def _embed_one(self, track: _Track, view: View, stamp: int) -> _Embedding:
+    def _sample(self, track: _Track, view: View, stamp: int) -> _Sample:
         """A sure name is only checked, by the detail. That spares the shape's larger network."""
-        embedder, classifier = self._recognizer.embedder, self._recognizer.classifier
         if sure := track.sure_name(stamp):
-            object_id, row = sure
-            checked = row.copy()
-            checked[embedder.blocks.detail] = embedder.detail([frame_view(view)])[0]
-            if classifier.fits_as_well(checked, row, object_id):
-                return _Embedding(track, view, checked, stamp, is_whole=False)
-        (row,) = self._embed_views([view])
-        return _Embedding(track, view, row, stamp, is_whole=True)
+            object_id, whole = sure
+            checked = with_detail_of(self._recognizer.embedder, view, whole)
+            if self._recognizer.classifier.fits_as_well(checked.row, whole.row, object_id):
+                return _Sample(stamp, checked, is_whole=False)
+        return _Sample(stamp, self._describe(view), is_whole=True)
+
+    def _add(self, embedded: _Embedded, classifier: Classifier) -> None:
+        recognizer = self._recognizer
+        for track, view, sample in embedded:
+            by_itself = classifier.answer([sample.embedding], recognizer.min_confidence)
+            track.add(view, sample, by_itself, recognizer.embedder.calibration.same_object)
 
     def _tracks_of(self, objects: Sequence[TrackedObject], stamp: int) -> list[_Track]:
         if time_jumped(self._stamp, stamp):
@@ -175,6 +210,8 @@ class Namer:
             for tracked in objects
         ]
         for track in tracks:
+            if stamp - track.last_seen > _GAP:
+                track.note_gap()
             track.last_seen = stamp
         self._tracks = {
             track_id: track
@@ -182,10 +219,3 @@ class Namer:
             if stamp - track.last_seen < _TRACK_TIMEOUT
         }
         return tracks
-
-
-def _add_to_tracks(embeddings: list[_Embedding], classifier: Classifier) -> None:
-    for track, view, row, stamp, is_whole in embeddings:
-        if is_whole:
-            track.last_whole = stamp, row
-        track.add(view, row, stamp, classifier.answer(row[None]))

@@ -20,10 +20,13 @@ from icub_recognition.memory.cache import Key
 from icub_recognition.memory.changes import NewTake
 from icub_recognition.memory.history import Change
 from icub_recognition.memory.store import KnownObject, LabelOrId, Store
-from icub_recognition.recognition.classifier import Answer
+from icub_recognition.recognition.classifier import Answer, Embedding
+from icub_recognition.recognition.confidence import MIN_CONFIDENCE
 from icub_recognition.recognition.embedders import load_embedder
 from icub_recognition.recognition.learner import BATCH, Learner
-from icub_recognition.recognition.search.searcher import MIN_CONFIDENCE, FoundObject, load_searcher
+from icub_recognition.recognition.relighting import embed_in_doubt
+from icub_recognition.recognition.review import Issue, Review
+from icub_recognition.recognition.search.searcher import FoundObject, load_searcher
 from icub_recognition.views import PackedView, View, checked_rgb
 
 T = TypeVar("T")
@@ -36,7 +39,8 @@ class Recognizer:
     """Learns objects from pictures, and names them. Its methods may be called from any thread.
 
     `memory` is the file that keeps what was taught; None keeps it in RAM. While another program
-    is writing that file, or with `read_only`, it recognises but refuses changes.
+    is writing that file, or with `read_only`, it recognises but refuses changes. An object is
+    named only at `min_confidence` or more.
 
     Methods take an object by its label or by its id. A method that raises has changed nothing.
     """
@@ -49,7 +53,9 @@ class Recognizer:
         network: str | Path | None = None,
         device: str = "auto",
         read_only: bool = False,
+        min_confidence: float = MIN_CONFIDENCE,
     ) -> None:
+        self.min_confidence = _checked_confidence(min_confidence)
         self._lock = threading.RLock()
         self._embedded: dict[PackedView, np.ndarray] = {}
         self.store = Store(memory, read_only)
@@ -90,7 +96,7 @@ class Recognizer:
 
     def recognize(self, image: np.ndarray, mask: np.ndarray | None = None) -> Answer:
         """`image` is RGB uint8. The object is under `mask` or, without one, in the middle."""
-        return self.classifier.answer(self.embedder.embed([View.of(image, mask)]))
+        return self.name(View.of(image, mask))
 
     def find(self, image: np.ndarray, min_confidence: float | None = None) -> list[FoundObject]:
         """Returns the taught objects anywhere in an RGB uint8 picture, best first.
@@ -98,12 +104,12 @@ class Recognizer:
         With `min_confidence=0` it returns every candidate. The first call loads two more networks.
         """
         image, classifier = checked_rgb(image), self.classifier
-        min_confidence = MIN_CONFIDENCE if min_confidence is None else min_confidence
-        if not 0 <= min_confidence <= 1:
-            raise InputError(f"min_confidence must be 0 to 1, not {min_confidence}.")
+        least = (
+            self.min_confidence if min_confidence is None else _checked_confidence(min_confidence)
+        )
         if not classifier.objects:
             return []
-        return self._load_searcher().find(image, classifier, min_confidence)
+        return self._load_searcher().find(image, classifier, least)
 
     def learn(
         self,
@@ -126,6 +132,17 @@ class Recognizer:
         with self._lock:
             view_ids = self.store.view_ids(self.store.find(label).id)
             return [self.store.view(view_id).unpack().image for view_id in view_ids]
+
+    def view(self, view_id: int) -> np.ndarray:
+        """Returns one stored crop, such as an answer's `nearest_view`."""
+        with self._lock:
+            return self.store.view(view_id).unpack().image
+
+    def check(self, label: LabelOrId | None = None) -> list[Issue]:
+        """Returns the duplicates, confusable pairs, weak objects and misfiled views, or one object's."""
+        with self._lock:
+            review = Review(self.classifier, self.embedder.calibration.same_object)
+            return review.of_all() if label is None else review.of_object(self.store.find(label).id)
 
     def rename(self, label: LabelOrId, new_label: str) -> str:
         return self.change(changes.rename, label, new_label)
@@ -154,6 +171,12 @@ class Recognizer:
             return history.entries(self.store)
 
     # The methods below are for callers that learn while they recognise, as the node does.
+
+    def name(self, view: View) -> Answer:
+        return self.classifier.answer([self.describe(view)], self.min_confidence)
+
+    def describe(self, view: View) -> Embedding:
+        return embed_in_doubt(self.embedder, self.classifier, view)
 
     def change(self, function: Callable[..., T], *arguments: Any) -> T:
         """Calls a function of `memory.changes` on the store. Answers follow it at once."""
@@ -214,6 +237,12 @@ class Recognizer:
                     self._learner.reset()
                 raise
             self.classifier = classifier
+
+
+def _checked_confidence(value: float) -> float:
+    if not 0 <= value <= 1:
+        raise InputError(f"min_confidence must be 0 to 1, not {value}.")
+    return value
 
 
 def _with_masks(

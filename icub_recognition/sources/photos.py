@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from icub_recognition.errors import InputError, ModelError
+from icub_recognition.labels import clean_label
 from icub_recognition.settings import NetworkSettings
 from icub_recognition.tracking.tools import Tools
 from icub_recognition.tracking.vision.chosen import subject_mask
@@ -61,6 +62,15 @@ class Subjects:
             self.unclear.append(photo.file)
             return None
         return cv2.resize(mask, image.shape[1::-1], interpolation=cv2.INTER_LINEAR) > 127
+
+
+def photos_by_label(folder: Path) -> list[tuple[str, list[Photo]]]:
+    """Each subfolder with pictures is a label."""
+    folders = [f for f in sorted(folder.iterdir()) if f.is_dir() and not f.name.startswith(".")]
+    lessons = [(clean_label(f.name), photos) for f in folders if (photos := photos_in(f))]
+    if not lessons:
+        raise InputError(f"{folder} has no subfolders with pictures: FOLDER/mug/1.jpg.")
+    return lessons
 
 
 def photos_in(folder: Path) -> list[Photo]:

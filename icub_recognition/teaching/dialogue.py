@@ -55,6 +55,7 @@ class _Question:
     expires: float
     on_yes: Action | None = None
     options: Sequence[_Option] = ()
+    on_no: Action | None = None
 
 
 class Dialogue:
@@ -121,6 +122,8 @@ class Dialogue:
         match command.verb:
             case Verb.YES if asked and asked.on_yes:
                 await asked.on_yes(turn)
+            case Verb.NO if asked and asked.on_no:
+                await asked.on_no(turn)
             case Verb.STOP | Verb.UNDO if self._stop():
                 pass  # the take says how it ended
             case Verb.NO | Verb.STOP if asked:
@@ -286,11 +289,22 @@ class Dialogue:
         seen = self._robot.in_view()
         if not seen:
             self._robot.say("I see no object.")
+        elif len(seen) == 1 and seen[0].guess:
+            self._ask_about_guess(seen[0].guess, turn)
         elif len(seen) == 1 and not seen[0].label:
             self._question = _Question(turn.now + _SPOKEN_TIMEOUT)
             self._robot.say(f"I see {_described(seen[0])}. What do you call it?")
         else:
             self._robot.say(f"I see {listed([_described(one) for one in seen])}.")
+
+    def _ask_about_guess(self, label: str, turn: _Turn) -> None:
+        async def ask_for_name(later: _Turn) -> None:
+            self._question = _Question(_deadline(later))
+            self._robot.say("Then what do you call it?")
+
+        learn = self._correction(TakeRequest(label), Command(Verb.CORRECT))
+        self._question = _Question(_deadline(turn), learn, on_no=ask_for_name)
+        self._robot.say(f"I am not sure. Is this {_with_article(label)}?")
 
     def _place_of(self, label: str) -> str:
         match = next((one for one in self._robot.in_view() if one.label == label), None)
@@ -314,6 +328,12 @@ def _find(name: str, objects: Sequence[KnownObject]) -> KnownObject | None:
     return next((keys[key] for key in spellings if key in keys), None)
 
 
+def _with_article(label: str) -> str:
+    return label if label.lower().startswith(("the ", "my ", "a ", "an ")) else f"the {label}"
+
+
 def _described(seen: Seen) -> str:
+    if seen.guess:
+        return f"something that may be {_with_article(seen.guess)}"
     kind = seen.category or "object"
     return seen.label or f"{'an' if kind[0].lower() in 'aeiou' else 'a'} {kind} that I do not know"

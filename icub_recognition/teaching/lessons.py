@@ -12,6 +12,7 @@ from icub_recognition.labels import BACKGROUND, clean_category, clean_label, cou
 from icub_recognition.memory.changes import NEW_OBJECT, NewTake
 from icub_recognition.memory.store import KnownObject
 from icub_recognition.recognition import Recognizer
+from icub_recognition.recognition.classifier import Embedding
 from icub_recognition.recognition.corrections import Misfiled, find_misfiled
 from icub_recognition.recognition.sameness import group_views
 from icub_recognition.views import PackedView
@@ -49,7 +50,7 @@ class Outcome(NamedTuple):
     learnt: KnownObject
     kept: list[bool]  # for each view of the lesson
     message: str
-    resembles: str = ""  # the label that a new object was taken for
+    resembles: str = ""  # the label of an object that it is easily confused with
     doubtful_views: Sequence[int] = ()  # stored views that may show a corrected object
     doubtful_name: str = ""  # the name that they have
 
@@ -104,7 +105,8 @@ class Lessons:
                 store, recognizer.classifier, rows, limits, owner, lesson.followed_takes
             )
         elif lesson.label and not (owner or lesson.object_id):
-            resembles = recognizer.classifier.answer(rows[:: len(rows) // 16 + 1]).label or ""
+            some = [Embedding(row, bool(views[0].mask_png)) for row in rows[:: len(rows) // 16 + 1]]
+            resembles = recognizer.classifier.answer(some).label or ""
         old_names = {store.owner_of(view_id).name for view_id in misfiled.certain}
         doubtful_name = store.owner_of(misfiled.doubtful[0]).name if misfiled.doubtful else ""
 
@@ -112,7 +114,13 @@ class Lessons:
             lesson.take_id, lesson.label, lesson.category, views, lesson.recording, lesson.object_id
         )
         learnt = recognizer.commit(take, misfiled.certain)
-        message = _summary(learnt, kept, sorted(old_names), resembles)
+        issues = recognizer.check(learnt.id) if learnt.label else []
+        resembles = resembles or next(
+            (one.other.label for one in issues if one.other and not one.view_id), ""
+        )
+        message = _summary(
+            learnt, kept, sorted(old_names), resembles, any(one.kind == "weak" for one in issues)
+        )
         return Outcome(learnt, kept, message, resembles, misfiled.doubtful, doubtful_name)
 
     def _choose_views(self, lesson: Lesson) -> list[bool]:
@@ -189,7 +197,11 @@ def _count_swaps(groups: np.ndarray, kept: np.ndarray) -> int:
 
 
 def _summary(
-    learnt: KnownObject, kept: list[bool], old_names: Sequence[str] = (), resembles: str = ""
+    learnt: KnownObject,
+    kept: list[bool],
+    old_names: Sequence[str] = (),
+    resembles: str = "",
+    is_weak: bool = False,
 ) -> str:
     count, left_out = sum(kept), kept.count(False)
     if learnt.label:
@@ -204,6 +216,10 @@ def _summary(
         sentences.append(f"I took back the name {listed(old_names)}.")
     if learnt.label and learnt.views < _FEW_VIEWS:
         sentences.append("I have only a few views, so please show it again and turn it round.")
+    elif is_weak:
+        sentences.append(
+            "All my views of it look alike. If it has other sides, please show them too."
+        )
     if resembles:
-        sentences.append(f"It looks a lot like {resembles}.")
+        sentences.append(f"It looks a lot like {resembles}, so I may confuse the two.")
     return " ".join(sentences)

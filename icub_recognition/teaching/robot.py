@@ -1,7 +1,7 @@
 """What the dialogue needs from the robot. The acquisition node provides it."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from icub_recognition.memory.history import Change
 from icub_recognition.memory.store import KnownObject
@@ -13,10 +13,19 @@ from icub_recognition.views import TrackedObject
 OnHint = Callable[[str, int, float], None]  # takes the hint, the views so far, and the time
 
 
+_WORTH_ASKING = 0.1  # a confidence
+
+
+def guess_of(label: str | None, confidence: float, candidates: Sequence[Any]) -> str:
+    is_unsure = not label and confidence >= _WORTH_ASKING
+    return candidates[0].label if is_unsure and candidates else ""
+
+
 class Seen(NamedTuple):
     label: str  # empty when unknown
     category: str
     position: tuple[float, float, float] | None  # metres, in the camera's optical frame
+    guess: str = ""  # for an unknown object, the label that it may have
 
 
 class Robot(Protocol):

@@ -49,7 +49,9 @@ def test_learn_takes_masks_from_alpha_and_from_files_beside_the_photos(cli, tmp_
     }  # fmt: skip
     for name, pixels in files.items():
         cv2.imwrite(str(folder / name), pixels)
-    assert "from 5 pictures" in cli("learn", folder.parent, "--memory", tmp_path / "objects.db")
+    assert "from 5 pictures" in cli(
+        "learn", folder.parent, "--whole", "--memory", tmp_path / "objects.db"
+    )
     with Store(tmp_path / "objects.db") as store:
         masks = [store.view(view).unpack().mask for view in store.owners()]
     assert [one is not None for one in masks] == [True, True, True, False, False]

@@ -85,7 +85,10 @@ def test_a_real_bag_that_cannot_be_replayed_lists_what_it_holds(cli, real_data, 
 @pytest.mark.parametrize("bag", ["raw.bag", "compressed.bag"])
 def test_a_ros1_bag_replays_once_a_camera_is_chosen(cli, real_data, bag):
     said = cli(
-        "replay", real_data / "bags/ros1_codecs" / bag, "left_topic:=/spot/camera/hand_color/image"
+        "replay",
+        real_data / "bags/ros1_codecs" / bag,
+        "left_topic:=/spot/camera/hand_color/image",
+        "scene:=centre",
     )
     assert "Reading /spot/camera/hand_color/image" in said
     assert "1 frames  (unknown)" in said
@@ -97,8 +100,8 @@ def test_a_video_is_taught_and_recognised(cli, tmp_path):
         video.write(frame_of("blue can", index).image)
     video.close()
     replay = "replay", tmp_path / "my film.mp4", "--memory", tmp_path / "objects.db"
-    cli(*replay, "--teach", "tazza/blu")
-    assert "10 frames  tazza/blu" in cli(*replay)
+    cli(*replay, "--teach", "tazza/blu", "--roi", ",".join(map(str, true_box("blue can"))))
+    assert "7 frames  tazza/blu" in cli(*replay)  # with no hand in view, it must move first
 
 
 def test_a_missing_picture_costs_one_frame_and_shifts_no_number(cli, real_data, tmp_path):

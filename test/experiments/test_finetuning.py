@@ -3,12 +3,13 @@ import re
 import numpy as np
 import pytest
 import torch
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 
 from icub_recognition.experiments import finetuning
 from icub_recognition.experiments.datasets import load_data
 from icub_recognition.experiments.methods import PaperRecipe, Setup
 from icub_recognition.networks.backbones import Backbone
+from icub_recognition.networks.specs import NetworkFile
 from icub_recognition.recognition import Recognizer
 from support import recognize, teach
 
@@ -65,6 +66,14 @@ def test_a_fine_tuned_network_takes_over_a_memory(cli, world, cache, tmp_path):
         assert [
             recognize(recognizer, name).label for name in ("red book", "blue can", "tea tin")
         ] == ["red book", "blue can", None]
+
+    # A file from release 0.1.0 has a threshold in place of the weights.
+    save_file(
+        load_file(network), network, {"base": NetworkFile.read(network).base, "familiar": "0.9"}
+    )
+    with Recognizer(tmp_path / "objects.db", network=network) as recognizer:
+        assert recognize(recognizer, "tea tin").label is None
+        assert recognizer.embedder.calibration.confidence.bias == -23 * 0.9
 
 
 @pytest.mark.parametrize("command", ["finetune", "experiment identification"])

@@ -59,7 +59,7 @@ def test_a_jump_back_in_time_starts_afresh(two_objects):
 def test_a_still_object_costs_no_network_time_but_its_answer_follows_the_memory(recognizer):
     teach(recognizer, "red book", [0])
     described, view = [], view_of("red book", 0)
-    stream = Namer(recognizer, 1, lambda v: described.extend(v) or recognizer.embedder.embed(v))
+    stream = Namer(recognizer, 1, lambda v: described.append(v) or recognizer.describe(v))
     still = [TrackedObject(1, view.box, view)]
     assert stream.process(0, still)[0][1].label == "red book"
     recognizer.rename("red book", "novel")

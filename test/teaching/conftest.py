@@ -8,7 +8,7 @@ from icub_recognition.memory import changes, history
 from icub_recognition.teaching.dialogue import Dialogue
 from icub_recognition.teaching.lessons import Lesson, Lessons
 from icub_recognition.teaching.recent import RecentViews
-from icub_recognition.teaching.robot import Seen
+from icub_recognition.teaching.robot import Seen, guess_of
 from icub_recognition.teaching.takes import Take
 from icub_recognition.views import Box, TrackedObject
 
@@ -69,9 +69,12 @@ class LocalRobot:
         return self.recent.snapshot(self.now)
 
     def last_answer(self, tracked):
-        answer = self.recognizer.classifier.answer(self.recognizer.embed([tracked.view.pack()]))
+        answer = self.recognizer.name(tracked.view)
+        guess = guess_of(answer.label, answer.confidence, answer.candidates)
         return (
-            None if answer.is_background else Seen(answer.label or "", answer.category or "", None)
+            None
+            if answer.is_background
+            else Seen(answer.label or "", answer.category or "", None, guess)
         )
 
     def use_choice(self):

@@ -115,6 +115,7 @@ def test_the_real_book_is_corrected_long_after_its_lesson(real_data, robot, is_f
     assert names(robot, views[125::5]).count("book") >= 13
 
 
+@pytest.mark.long
 def test_with_one_plain_camera_another_object_on_the_same_desk_takes_nothing_away(real_data, robot):
     first, second = data.clip_views("wild6")[::6], data.clip_views("wild2")[::6]
     robot.show(first[:15])

@@ -88,3 +88,12 @@ def test_a_label_that_begins_with_an_article_is_taught_again_and_restored(robot)
     ]
     robot.hear("this is a hobbit")
     assert robot.known == ["hobbit", "mug", "The Hobbit"]
+
+
+@pytest.mark.parametrize(("answers", "learnt"), [(["yes"], "mug"), (["no", "a tin"], "tin")])
+def test_when_it_is_unsure_it_asks_and_learns_from_the_answer(robot, answers, learnt):
+    robot.recognizer.min_confidence = 1
+    robot.show([view_of("tea tin", 2)])
+    assert robot.hear("what is this?") == "I am not sure. Is this the mug?"
+    assert f"I learnt {learnt} from" in robot.hear(*answers)
+    assert sum(known.views for known in robot.recognizer.objects) == 3

@@ -92,4 +92,4 @@ def test_a_real_look_alike_is_pointed_out_and_another_kind_is_not(real_data, rec
         return Lessons(recognizer).learn(Lesson("", name, "", views))
 
     assert [teach(name).resembles for name in ("cow1", "pear1", "pear1")] == ["", "", ""]
-    assert teach("pear2").message.endswith("It looks a lot like pear1.")
+    assert teach("pear2").message.endswith("It looks a lot like pear1, so I may confuse the two.")

@@ -19,7 +19,7 @@ from icub_recognition.settings import AcquisitionSettings
 from icub_recognition.teaching.dialogue import Dialogue
 from icub_recognition.teaching.lessons import Outcome
 from icub_recognition.teaching.recent import Correction, Snapshot
-from icub_recognition.teaching.robot import OnHint, Seen
+from icub_recognition.teaching.robot import OnHint, Seen, guess_of
 from icub_recognition.teaching.takes import TakeRequest
 from icub_recognition.views import Box, TrackedObject
 
@@ -151,4 +151,6 @@ class Conversation:
 
 def _to_seen(one: msg.RecognizedObject) -> Seen:
     position = (one.position.x, one.position.y, one.position.z) if one.has_position else None
-    return Seen(one.label, one.category, position)
+    return Seen(
+        one.label, one.category, position, guess_of(one.label, one.confidence, one.candidates)
+    )

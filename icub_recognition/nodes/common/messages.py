@@ -91,6 +91,7 @@ def to_recognized(answer: Answer, **place: object) -> msg.RecognizedObject:
         label=answer.label or "",
         category=answer.category or "",
         confidence=answer.confidence,
+        nearest_view=answer.nearest_view or 0,
         candidates=[msg.Candidate(label=label, score=score) for label, score in answer.candidates],
         **place,
     )

@@ -68,6 +68,5 @@ class ImageServer:
     def _name(self, image: np.ndarray, box: Box) -> Any:
         if not box.inside(image).area:
             raise InputError(f"The roi {tuple(box)} is empty, or outside the image.")
-        view = View.cut(image, None, box.inside(image))
-        answer = self._recognizer.classifier.answer(self._recognizer.embedder.embed([view]))
+        answer = self._recognizer.name(View.cut(image, None, box.inside(image)))
         return messages.to_recognized(answer, roi=messages.to_roi(box))

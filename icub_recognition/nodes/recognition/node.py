@@ -33,7 +33,11 @@ class RecognitionNode(BaseNode):
         self._displays.configure(settings)
         networks = self.settings(NetworkSettings)
         self._recognizer = Recognizer(
-            path, models=networks.models, network=settings.network, device=networks.device
+            path,
+            models=networks.models,
+            network=settings.network,
+            device=networks.device,
+            min_confidence=settings.min_confidence,
         )
         self._recognizer.store.database.require_writable()
         self._background = ThreadPoolExecutor(1)
@@ -55,7 +59,10 @@ class RecognitionNode(BaseNode):
     def reconfigure(self) -> None:
         settings = self.settings(RecognitionSettings)
         self._displays.configure(settings)
-        self._namer.window = settings.window
+        self._namer.window, self._recognizer.min_confidence = (
+            settings.window,
+            settings.min_confidence,
+        )
 
     def begin_stopping(self) -> None:
         super().begin_stopping()

@@ -31,3 +31,13 @@ def _share_among_bins(places: np.ndarray, bins: int) -> np.ndarray:
     """Returns (bins, pixels). Each pixel is divided between its two nearest bins."""
     centres = np.arange(bins, dtype=np.float32)[:, None]
     return np.maximum(1 - np.abs(np.clip(places, 0, bins - 1) - centres), 0)
+
+
+def mean_colour(histograms: np.ndarray) -> np.ndarray:
+    """Returns the mean red, green and blue of (views, COLOUR_COLUMNS), each raised a little from 0."""
+    counts = (histograms.astype(np.float32) ** 2).sum(axis=0).reshape(_BINS)
+    first, second, third = (np.average(places, weights=counts) for places in np.indices(_BINS))
+    red_over_green, yellow_over_blue = (first - 5) / 7, (second - 5) / 4
+    blue = (1 - yellow_over_blue) / 3
+    shares = np.array([(1 - blue + red_over_green) / 2, (1 - blue - red_over_green) / 2, blue])
+    return np.maximum(263 * third * shares, 1)

@@ -8,18 +8,19 @@ import numpy as np
 
 from icub_recognition.networks.runtime import load_runner
 from icub_recognition.networks.specs import RECIPE, NetworkFile, finetuned
+from icub_recognition.recognition.confidence import Cues
 from icub_recognition.recognition.embedders.colours import COLOUR_COLUMNS, embed_colours
 from icub_recognition.recognition.embedders.framing import Framed, run_on_views
 from icub_recognition.recognition.embedders.interface import Blocks, Calibration, Embedder
 
-# Cosines below which two sets of views show different objects. A take turns its object further
-# than the validation pictures do, so the threshold that `finetune` fits is capped.
-_SAME_FEATURES, _SAME_COLOURS = 0.5, 0.675
+# Cosines below which two sets of views show different objects.
+_SAME_FEATURES, _SAME_COLOURS = 0.4, 0.675
+_SAME_KIND = 0.35
 
 
 class FineTunedEmbedder(Embedder):
     def __init__(self, file: Path, device: str) -> None:
-        known = NetworkFile.read(file).known_threshold
+        weights = Cues(**NetworkFile.read(file).confidence)
         self._spec = finetuned(file)
         self._network = load_runner(self._spec, None, device)
         self.id = f"{self._network.name}, recipe {RECIPE}"
@@ -27,8 +28,8 @@ class FineTunedEmbedder(Embedder):
         middle = width + COLOUR_COLUMNS
         shape, colours = slice(middle, middle + width), slice(width, middle)
         self.blocks = Blocks(detail=slice(0, middle), shape=shape, colours=colours, kind=shape)
-        same_object = [(shape, min(known, _SAME_FEATURES)), (colours, _SAME_COLOURS)]
-        self.calibration = Calibration(known, same_object)
+        same_object = [(shape, _SAME_FEATURES), (colours, _SAME_COLOURS)]
+        self.calibration = Calibration(weights, _SAME_KIND, same_object)
 
     def detail(self, views: Sequence[Framed]) -> np.ndarray:
         return self.detail_and_shape(views)[:, self.blocks.detail]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from icub_recognition.recognition.confidence import Cues
 from icub_recognition.recognition.embedders.framing import (
     AUGMENTATIONS,
     Framed,
@@ -25,17 +26,19 @@ class Blocks(NamedTuple):
     detail: slice  # instance features, which separate look-alikes; also computed for augmentations
     shape: slice  # category features, which separate kinds of object and change little with pose
     colours: slice  # the part of `detail` that is a colour histogram
-    kind: slice  # the part of `shape` that decides whether an object is known
+    kind: slice  # the part of `shape` that decides whether an object is of a known kind
     patches: slice | None = None  # DINOv2's pooled patches, which the search needs
+    textures: slice | None = None  # the part of `detail` that comes from an early layer
 
 
 class Calibration(NamedTuple):
-    """The thresholds that depend on the networks.
+    """The fitted numbers that depend on the networks.
 
-    `classifier.fit_known_threshold` fits the first. `make bench ONLY=takes` measures the second.
+    `icub-recognition calibrate` fits the first. `make bench ONLY=takes` measures the last.
     """
 
-    known: float  # the similarity of `kind` above which a view shows a taught object
+    confidence: Cues  # the weights of a logistic model
+    same_kind: float  # the similarity of `kind` above which an unknown object gets a category
     # For some blocks, the cosine below which two sets of views show different objects.
     same_object: Sequence[tuple[slice, float]]
 

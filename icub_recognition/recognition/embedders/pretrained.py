@@ -8,6 +8,7 @@ import numpy as np
 
 from icub_recognition.networks.runtime import load_runner
 from icub_recognition.networks.specs import DINOV2, MOBILENET, RECIPE
+from icub_recognition.recognition.confidence import Cues
 from icub_recognition.recognition.embedders.colours import embed_colours
 from icub_recognition.recognition.embedders.framing import Framed, run_on_views
 from icub_recognition.recognition.embedders.interface import Blocks, Calibration, Embedder
@@ -20,10 +21,24 @@ class PretrainedEmbedder(Embedder):
         colours=slice(1780, 2264),
         kind=slice(2264, 2648),  # DINOv2's class token
         patches=slice(2648, 3032),
+        textures=slice(960, 1780),
     )
-    # `make bench ONLY="strangers takes"` measures the effect of these.
     calibration = Calibration(
-        known=0.465,
+        # `make bench ONLY=unknown` fits these on six data sets.
+        confidence=Cues(
+            detail_distance=-4.15,
+            texture_distance=1.1,
+            kind_similarity=3.3,
+            detail_margin=4.25,
+            shape_score=0.23,
+            margin=0.46,
+            objects=-0.04,
+            is_alone=-0.32,
+            has_mask=-0.54,
+            relit=-1.31,
+            bias=-7.88,
+        ),
+        same_kind=0.325,
         same_object=[(blocks.kind, 0.594), (blocks.detail, 0.675), (blocks.colours, 0.675)],
     )
 

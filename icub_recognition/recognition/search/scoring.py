@@ -7,8 +7,9 @@ import numpy as np
 
 from icub_recognition.memory.store import KnownObject
 from icub_recognition.networks.mask_predictor import Mask
-from icub_recognition.recognition.classifier import Classifier
+from icub_recognition.recognition.classifier import Classifier, Embedding, log_distances
 from icub_recognition.recognition.embedders.interface import Blocks
+from icub_recognition.recognition.logistic import sigmoid
 from icub_recognition.recognition.sameness import unit
 
 
@@ -22,6 +23,7 @@ class Cues(NamedTuple):
     patches: float  # the same for its own pooled patches
     detail: float  # log of the distance of its detail block
     detail_score: float  # of the RLSC
+    naming: float  # the logit of the confidence that it would get by itself
     rival: float  # how much better a proposal elsewhere in the picture fits the object
     bias: float = 1.0
 
@@ -35,6 +37,7 @@ WEIGHTS = Cues(
     patches=1.68,
     detail=-1.96,
     detail_score=1.64,
+    naming=0,
     rival=-3.22,
     bias=-4.84,
 )
@@ -63,7 +66,7 @@ def gather_cues(
         zip(masks, np.sum(terms, axis=0).argmax(axis=1), strict=True)
     ):
         known, views = taught[best]
-        distances = _log_distances(rows, views)
+        distances = log_distances(rows, views, slice(None))
         elsewhere = [mask.overlap(other) < _APART * min(mask.area, other.area) for other in masks]
         cues = Cues(
             quality=mask.quality,
@@ -71,8 +74,9 @@ def gather_cues(
             in_scene=scene_similarities[index, best],
             colours=_centred_similarity(rows[:, blocks.colours], index, views[:, blocks.colours]),
             patches=_centred_similarity(rows[:, blocks.patches], index, views[:, blocks.patches]),
-            detail=_log_distances(rows[index, None, blocks.detail], views[:, blocks.detail])[0],
-            detail_score=terms[0][index, best],
+            detail=log_distances(rows[index, None], views, blocks.detail)[0],
+            detail_score=terms.detail[index, best],
+            naming=classifier.logit(Embedding(rows[index], has_mask=True)),
             rival=distances[index] - distances[elsewhere].min(initial=distances[index]),
         )
         proposals.append(Proposal(mask, known, cues))
@@ -85,13 +89,8 @@ def rank(proposals: Sequence[Proposal], weights: Cues = WEIGHTS) -> list[tuple[P
     kept: list[tuple[Proposal, float]] = []
     for index in np.argsort(logits)[::-1]:
         if not any(_is_duplicate(proposals[index], better) for better, _ in kept):
-            kept.append((proposals[index], float(1 / (1 + np.exp(-logits[index])))))
+            kept.append((proposals[index], float(sigmoid(logits[index]))))
     return kept
-
-
-def _log_distances(rows: np.ndarray, views: np.ndarray) -> np.ndarray:
-    """Returns, for each row, the log of its cosine distance from the nearest view."""
-    return np.log(1.02 - (unit(rows) @ unit(views).T).max(axis=1))
 
 
 def _centred_similarity(rows: np.ndarray, index: int, views: np.ndarray) -> float:

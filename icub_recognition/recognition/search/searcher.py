@@ -17,8 +17,6 @@ from icub_recognition.recognition.search.scene_map import SceneMap
 from icub_recognition.recognition.search.scoring import Proposal, gather_cues, rank
 from icub_recognition.views import Box, View
 
-MIN_CONFIDENCE = 0.4
-
 
 @dataclass(frozen=True, eq=False)
 class FoundObject:
