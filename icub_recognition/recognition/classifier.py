@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from icub_recognition.memory.store import KnownObject
 from icub_recognition.recognition.confidence import MIN_CONFIDENCE, Cues
+from icub_recognition.recognition.embedders.colours import new_strong_colours
 from icub_recognition.recognition.embedders.interface import Blocks, Calibration
 from icub_recognition.recognition.logistic import sigmoid
 from icub_recognition.recognition.rlsc import balanced_moments, balanced_rlsc, predict
@@ -23,6 +24,7 @@ _FEW_VIEWS_EXPONENT = 0.1
 _SHAPE_RIDGE = 0.2
 _SHAPE_WEIGHT, _COLOUR_WEIGHT = 8, 3
 _DETAIL_TOLERANCE = 0.4  # a log distance
+_OTHER_KIND, _SIBLING = 0.4, 0.6  # similarities of kind
 _MANY_OBJECTS = 50  # the model of confidence was fitted with no more
 _HYSTERESIS_IN_SCORE, _HYSTERESIS_IN_LOGIT = 0.05, 0.4
 
@@ -180,16 +182,19 @@ class Classifier:
         def lead(values: np.ndarray, most: float) -> float:
             return min(values[best] - np.delete(values, best).max(initial=-math.inf), most)
 
+        def distance(block: slice | None) -> float:
+            return mean(log_distances(rows, views, block)) if block else 0
+
         kinds, known_kinds = unit(rows[:, blocks.kind]), unit(views[:, blocks.kind])
+        kind = mean((kinds @ known_kinds.T).max(axis=1) + kinds @ unit(known_kinds.mean(axis=0))) / 2
+        new_colours = mean(new_strong_colours(rows[:, blocks.colours], views[:, blocks.colours]))
         cues = Cues(
-            detail_distance=mean(log_distances(rows, views, blocks.detail)),
-            texture_distance=mean(log_distances(rows, views, blocks.textures))
-            if blocks.textures
-            else 0,
-            kind_similarity=mean(
-                (kinds @ known_kinds.T).max(axis=1) + kinds @ unit(known_kinds.mean(axis=0))
-            )
-            / 2,
+            detail_distance=distance(blocks.detail),
+            texture_distance=distance(blocks.textures),
+            patch_distance=distance(blocks.patches),
+            kind_similarity=kind,
+            high_similarity=max(kind - _SIBLING, 0),
+            new_colours=new_colours * max(kind - _OTHER_KIND, 0),
             detail_margin=lead(terms.detail, 0.5),
             shape_score=math.sqrt(terms.shape[best] / _SHAPE_WEIGHT),
             margin=math.log(lead(scores, 1) + 0.05),

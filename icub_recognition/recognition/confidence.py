@@ -15,7 +15,10 @@ class Cues(NamedTuple):
 
     detail_distance: float = 0
     texture_distance: float = 0  # it also grows with blur and distance, so it excuses the above
+    patch_distance: float = 0
     kind_similarity: float = 0
+    high_similarity: float = 0  # the part of the above that siblings have too
+    new_colours: float = 0  # strong colours that it never had; they count most among siblings
     detail_margin: float = 0  # of its RLSC score, over the best other object
     shape_score: float = 0
     margin: float = 0  # log of the lead of its whole score

@@ -10,6 +10,7 @@ from icub_recognition.views import resize
 
 _BINS = (11, 11, 4)  # red against green, yellow against blue, and brightness
 COLOUR_COLUMNS = math.prod(_BINS)
+_STRENGTH = np.clip(np.hypot(*(np.indices(_BINS)[:2] - 5)) - 2, 0, 2).ravel()  # 0 near grey
 
 
 def embed_colours(views: Sequence[Framed]) -> np.ndarray:
@@ -41,3 +42,13 @@ def mean_colour(histograms: np.ndarray) -> np.ndarray:
     blue = (1 - yellow_over_blue) / 3
     shares = np.array([(1 - blue + red_over_green) / 2, (1 - blue - red_over_green) / 2, blue])
     return np.maximum(263 * third * shares, 1)
+
+
+def new_strong_colours(histograms: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Returns, for each histogram, how much of it is saturated colour that no known one has.
+
+    Light and shade move the pale colours about, but they do not turn a black cup red.
+    """
+    shares, known_shares = (rows.astype(np.float32) ** 2 for rows in (histograms, known))
+    shares, known_shares = (rows / rows.sum(axis=1)[:, None] for rows in (shares, known_shares))
+    return np.sqrt(np.maximum(shares - 2 * known_shares.max(axis=0), 0) @ _STRENGTH)
