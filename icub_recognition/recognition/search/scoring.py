@@ -31,15 +31,15 @@ class Cues(NamedTuple):
 # A logistic regression. `python -m benchmarks.fit_search` fits it.
 WEIGHTS = Cues(
     quality=1.19,
-    size=0.59,
-    in_scene=4.18,
-    colours=1.07,
-    patches=1.68,
-    detail=-1.96,
-    detail_score=1.64,
-    naming=0,
-    rival=-3.22,
-    bias=-4.84,
+    size=0.56,
+    in_scene=4.0,
+    colours=0.75,
+    patches=1.67,
+    detail=-1.34,
+    detail_score=1.12,
+    naming=0.15,
+    rival=-3.07,
+    bias=-3.5,
 )
 _LARGE = 0.02
 _APART = 0.3  # two masks are at different places if they share less of the smaller one
