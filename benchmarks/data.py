@@ -16,6 +16,7 @@ from icub_recognition.camera.calibration import Calibration
 from icub_recognition.camera.frame import Frame
 from icub_recognition.pipeline import Tracker
 from icub_recognition.sources import open_source
+from icub_recognition.sources.listing import list_pictures
 from icub_recognition.views import Box, View, pictures_in, read_picture, read_rgb
 
 DATA = Path(os.environ.get("ICUB_RECOGNITION_DATA", Path(__file__).parents[2] / "shared/data"))
@@ -133,9 +134,8 @@ def rgbd_frames(name: str) -> list[Frame]:
 
 
 def tabletop_boxes() -> list[list[Box]]:
-    labels = [
-        read_picture(path, cv2.IMREAD_UNCHANGED) for path in pictures_in(DATA / "tabletop/label")
-    ]
+    paths = list_pictures(DATA / "tabletop/label")  # in the order of the frames
+    labels = [read_picture(path, cv2.IMREAD_UNCHANGED) for path in paths]
     return [
         [Box(*cv2.boundingRect((label == n).astype(np.uint8))) for n in np.unique(label) if n > 1]
         for label in labels

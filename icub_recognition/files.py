@@ -1,6 +1,8 @@
 """Where the package finds and keeps its files."""
 
 import errno
+import io
+import json
 import os
 import tempfile
 from collections.abc import Iterator
@@ -32,6 +34,15 @@ def read_limited(path: Path, megabytes: int) -> bytes:
     if path.stat().st_size > megabytes * 10**6:
         raise InputError(f"{path.name} is past the limit of {megabytes} MB.")
     return path.read_bytes()
+
+
+def read_text(path: Path, megabytes: int, errors: str = "strict") -> str:
+    """Reads UTF-8, or what a byte order mark names, with any line ends."""
+    data = read_limited(path, megabytes)
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors).read()
+    except UnicodeError as error:
+        raise InputError(f"{path.name} is in another code page; save it as UTF-8.") from error
 
 
 def cache_folder() -> Path:

@@ -1,7 +1,9 @@
 """The names of objects and categories."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 from icub_recognition.errors import InputError
 
@@ -16,6 +18,12 @@ def clean_label(text: str, what: str = "label") -> str:
     """Returns the label as it is stored, or raises an InputError that says what is wrong."""
     if not isinstance(text, str):
         raise InputError(f"The {what} must be text, not {type(text).__name__}.")
+    try:  # file names and arguments come undecoded where the locale is not UTF-8
+        text = text.encode(errors="surrogateescape").decode()
+    except UnicodeError as error:
+        raise InputError(
+            f"The {what} {text!a} is in another code page; give it as UTF-8."
+        ) from error
     label = unicodedata.normalize("NFC", text.strip())
     if not label.strip(_JOINERS):
         raise InputError(f"The {what} is empty.")
@@ -35,6 +43,21 @@ def clean_category(text: str | None) -> str:
 def label_key(label: str) -> str:
     """Returns the same text for all spellings that mean one object."""
     return " ".join(unicodedata.normalize("NFKC", label).casefold().replace("’", "'").split())
+
+
+def is_meant(query: str, label: str, category: str = "") -> bool:
+    """Whether each word of the query is one of the label or the category, or is its plural."""
+    words = _words(f"{label} {category}")
+    return bool(wanted := _words(query)) and wanted <= words
+
+
+@lru_cache(maxsize=20_000)
+def _words(text: str) -> frozenset[str]:
+    """Singular and plural give the same stem, which need not be a word: "glas", "batteri"."""
+    words = re.findall(r"[^\s_,./()-]+", label_key(text))
+    stems = (re.sub(r"(?<=\w\w)('s|e?s|e)$", "", word) for word in words)
+    stems = (re.sub(r"(?<=\w\w)s$", "", re.sub("y$", "i", re.sub("v$", "f", s))) for s in stems)
+    return frozenset(stems)
 
 
 def counted(number: int, noun: str) -> str:

@@ -8,17 +8,25 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image
+from pi_heif import register_heif_opener
+from PIL import Image, ImageOps
 
 from icub_recognition.errors import InputError
+from icub_recognition.exposure import to_8_bits
 from icub_recognition.files import read_limited
 
 MAX_VIEW_SIDE = 320
 MAX_IMAGE_PIXELS = 64_000_000
 MAX_IMAGE_MEGABYTES = 400  # the size of that many pixels in 16-bit colour
-IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+IMAGE_SUFFIXES = {
+    ".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg",
+    ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp",
+}  # fmt: skip
+_NOT_IN_OPENCV = ("AVIF", "GIF", "HEIF")
 _SPECK = 0.15  # of the area of a mask's largest piece
 _TOO_LARGE = f"past the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels"
+
+register_heif_opener()
 
 
 class Box(NamedTuple):
@@ -140,6 +148,14 @@ class FoundAs(NamedTuple):
     confidence: float
 
 
+class Footprint(NamedTuple):
+    """What one view shows of an object that stands on a surface, in the optical frame."""
+
+    outline: np.ndarray  # (n, 3): the convex hull of its points, dropped onto what it stands on
+    height: float
+    is_cut_off: bool  # by the picture's edge
+
+
 @dataclass(frozen=True, eq=False)
 class TrackedObject:
     track_id: int
@@ -151,6 +167,7 @@ class TrackedObject:
     found_as: FoundAs | None = None
     # A search or an earlier choice found it, so a take learns it only if it is asked for by its id.
     is_incidental: bool = False
+    footprint: Footprint | None = None
 
 
 class PackedView(NamedTuple):
@@ -232,11 +249,18 @@ def to_png(grey: np.ndarray) -> bytes:
 def decode_picture(data: bytes | memoryview, flags: int) -> np.ndarray:
     """Decodes a JPEG, PNG or similar file, in OpenCV's channel order."""
     try:
-        check_size(*Image.open(io.BytesIO(data)).size)  # reads only the header, which needs no RAM
+        picture = Image.open(io.BytesIO(data))  # reads only the header, which needs no RAM
+        check_size(*picture.size)
+        if picture.format in _NOT_IN_OPENCV:
+            upright = np.asarray(ImageOps.exif_transpose(picture).convert("RGB"))
+            is_colour = flags & cv2.IMREAD_COLOR
+            return cv2.cvtColor(upright, cv2.COLOR_RGB2BGR if is_colour else cv2.COLOR_RGB2GRAY)
         image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except Image.DecompressionBombError as error:
         raise InputError(f"The image is {_TOO_LARGE}.") from error
-    except (OSError, cv2.error):
+    except InputError:
+        raise
+    except (OSError, ValueError, EOFError, RuntimeError, SyntaxError, cv2.error):  # by the decoder
         image = None
     if image is None:
         raise InputError("The data is damaged, or not a picture.")
@@ -253,7 +277,8 @@ def read_picture(path: Path, flags: int) -> np.ndarray:
 
 
 def read_rgb(path: Path) -> np.ndarray:
-    return cv2.cvtColor(read_picture(path, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
+    pixels = read_picture(path, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    return cv2.cvtColor(to_8_bits(pixels), cv2.COLOR_BGR2RGB)
 
 
 def pictures_in(folder: Path, nested: bool = True) -> list[Path]:

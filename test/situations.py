@@ -130,6 +130,14 @@ def other_lens(index, frame, sent):
     sent["depth/camera_info"] = messages.to_camera_info(wider, sent["depth/image_raw"].header)
 
 
+def like_an_ergocub(index, frame, sent):
+    """Its depth is aligned, but comes with the depth lens's own focal length."""
+    lens = Calibration.of(
+        SMALL, frame.calibration.matrix * [[1.024, 1, 1], [1, 1.024, 1], [1, 1, 1]]
+    )
+    sent["depth/camera_info"] = messages.to_camera_info(lens, sent["depth/image_raw"].header)
+
+
 def zero_info(index, frame, sent):
     for side in ("left", "right"):
         sent[f"{side}/camera_info"] = type(sent[f"{side}/camera_info"])()
@@ -214,6 +222,7 @@ SITUATIONS = {
     "depth as JPEG": Situation(depth_as_jpeg, DEPTH, says="8-bit", is_refused=True),
     "unaligned depth": Situation(unaligned_depth, DEPTH, says="not aligned", is_refused=True),
     "depth of another lens": Situation(other_lens, DEPTH, says="not aligned", is_refused=True),
+    "like an ergoCub": Situation(like_an_ergocub, DEPTH),
     "zero info": Situation(zero_info, has_position=False, says="no positions"),
     "fisheye": Situation(fisheye),
     "principal points differ": Situation(shifted_principal_point),

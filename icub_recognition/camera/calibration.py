@@ -10,6 +10,19 @@ from numpy.typing import ArrayLike
 
 Size = tuple[int, int]  # width, height
 _DISTORTION_LENGTHS = (5, 8, 12, 14)
+_FISHEYE_MODELS = ("equidistant", "fisheye", "kannala_brandt")
+_PLAIN_MODELS = ("plumb_bob", "rational_polynomial", "radtan", "radial-tangential", "brown_conrady")
+_OFF_CENTRE = 0.16  # of the image's size; no lens is mounted further from the middle
+_LONGEST_BASELINE = 2.0  # metres
+
+
+def _is_fisheye(model: str, distortion: tuple[float, ...]) -> bool:
+    if model in _FISHEYE_MODELS or model in _PLAIN_MODELS or not any(distortion):
+        return model in _FISHEYE_MODELS
+    if model or len(distortion) == 4:
+        cause = f"is {model!r}" if model else "is missing, and four terms may be a fisheye's or not"
+        raise ValueError(f"its distortion_model {cause}; name plumb_bob or equidistant")
+    return False
 
 
 def _flat(values: ArrayLike) -> tuple[float, ...]:
@@ -38,7 +51,7 @@ class Calibration:
     ) -> "Calibration":
         """Raises ValueError if the numbers describe no camera. R and P may be absent or zero."""
         matrix = np.reshape(k, (3, 3)).astype(float)
-        fisheye = model.lower() in ("equidistant", "fisheye", "kannala_brandt")
+        fisheye = _is_fisheye(model.strip().lower(), _flat(d))
         distortion = _flat(d)[: 4 if fisheye else _DISTORTION_LENGTHS[-1]]
         length = 4 if fisheye else next(n for n in _DISTORTION_LENGTHS if n >= len(distortion))
         distortion += (0.0,) * (length - len(distortion))
@@ -51,18 +64,40 @@ class Calibration:
         return cls(size, *numbers)
 
     @classmethod
-    def from_info(cls, info: Any) -> "Calibration | None":
-        """Reads a ROS 1 or ROS 2 CameraInfo. Returns None for an uncalibrated camera."""
+    def from_info(
+        cls, info: Any, image_size: Size = (0, 0), is_rectified: bool = False
+    ) -> "Calibration | None":
+        """Reads a ROS 1 or ROS 2 CameraInfo. Returns None for an uncalibrated camera.
+
+        Raises ValueError if its numbers cannot be trusted. A missing size or K is made up for.
+        """
         k, d, r, p = (getattr(info, n if hasattr(info, "k") else n.upper()) for n in "kdrp")
-        try:
-            full = cls.of((info.width, info.height), k, d, r, p, info.distortion_model)
-        except ValueError:
+        if not (k[0] or p[0]):
             return None
+        if not k[0] and np.any(d) and not is_rectified:
+            raise ValueError("it has a distortion but no camera matrix")
+        k = k if k[0] else np.reshape(p, (3, 4))[:, :3]
+        size = (info.width, info.height) if info.width and info.height else image_size
+        full = cls.of(size, k, () if is_rectified else d, r, p, info.distortion_model)
+        if image_size != (0, 0):  # without it, this is our own message, which may be of a crop
+            full.checked()
         roi, binning = info.roi, (max(info.binning_x, 1), max(info.binning_y, 1))
-        width, height = roi.width or info.width, roi.height or info.height
+        width, height = roi.width or size[0], roi.height or size[1]
         shift = np.array([[1, 0, -roi.x_offset], [0, 1, -roi.y_offset], [0, 0, 1]], float)
         cropped = full._transformed(shift, (width, height))
         return cropped.resized((max(width // binning[0], 1), max(height // binning[1], 1)))
+
+    def checked(self) -> "Calibration":
+        """Raises ValueError if it cannot be that of a whole image of its size."""
+        (width, height), focal, centre = self.size, self.k[0], self.matrix[:2, 2]
+        if np.abs(centre / self.size - 0.5).max() > _OFF_CENTRE:
+            place = "({:.0f}, {:.0f})".format(*centre)
+            raise ValueError(f"its principal point {place} does not fit {width}×{height} pixels")
+        if focal < width / 10:
+            raise ValueError(f"its focal length of {focal:g} cannot be in pixels")
+        if abs(self.offset) > _LONGEST_BASELINE:
+            raise ValueError(f"its baseline of {abs(self.offset):g} cannot be in metres")
+        return self
 
     @property
     def model(self) -> str:

@@ -10,7 +10,7 @@ import yaml
 
 from icub_recognition.camera.calibration import Calibration
 from icub_recognition.errors import InputError
-from icub_recognition.files import read_limited
+from icub_recognition.files import read_text
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 
@@ -21,8 +21,8 @@ def read_calibration(names: str, fixed_eyes: bool = False) -> list[Calibration]:
     for name in [names] if Path(names).expanduser().is_file() else names.split(","):
         path = Path(name.strip()).expanduser()
         try:
-            text = read_limited(path, megabytes=1).decode("utf-8-sig", errors="replace")
-            cameras += _parse(text.lower(), fixed_eyes)
+            text = read_text(path, megabytes=1, errors="replace")  # only its numbers count
+            cameras += [one.checked() for one in _parse(text.lower(), fixed_eyes)]
         except OSError as error:
             raise InputError(f"Cannot read the calibration {path}: {error.strerror}.") from error
         except KeyError as error:
@@ -97,7 +97,8 @@ def _parse_icub(text: str, fixed_eyes: bool) -> list[Calibration]:
         section = sections[f"camera_calibration_{side}"]
         names = "w", "h", "fx", "fy", "cx", "cy", "k1", "k2", "p1", "p2"
         width, height, fx, fy, cx, cy, *d = (_numbers_after(name, section)[0] for name in names)
-        eyes.append(Calibration.of((int(width), int(height)), [fx, 0, cx, 0, fy, cy, 0, 0, 1], d))
+        k = [fx, 0, cx, 0, fy, cy, 0, 0, 1]
+        eyes.append(Calibration.of((int(width), int(height)), k, d, model="plumb_bob"))
     if not fixed_eyes:  # HN, the transform between the eyes, holds only in the calibrated pose
         return eyes
     left, right = eyes

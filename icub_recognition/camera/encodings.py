@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from icub_recognition.errors import InputError
+from icub_recognition.exposure import to_8_bits
 from icub_recognition.views import check_size, decode_picture
 
 # ROS names a Bayer pattern by its first row, and OpenCV by its second.
@@ -61,6 +62,10 @@ def decode_depth(message: Any, scale: float) -> np.ndarray:
         values = _pixels(message, _DEPTH[message.encoding.lower()], 1)
     else:
         raise InputError(f"Depth must be 16UC1, mono16 or 32FC1, not {message.encoding!r}.")
+    return to_metres(values, scale)
+
+
+def to_metres(values: np.ndarray, scale: float) -> np.ndarray:
     if values.dtype.kind == "u":
         return np.multiply(values, scale, dtype=np.float32)
     return np.where((values > 0) & (values < 1e6), values, 0).astype(np.float32, copy=False)
@@ -90,8 +95,7 @@ def _pixels(message: Any, kind: str, channels: int, rows: int | None = None) -> 
 
 
 def _to_rgb(pixels: np.ndarray, conversion: int | None) -> np.ndarray:
-    if pixels.dtype == np.uint16:
-        pixels = (pixels >> 8).astype(np.uint8)
+    pixels = to_8_bits(pixels)
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from icub_recognition.camera.calibration import Calibration
+from icub_recognition.views import Box
 
 SECOND = 1_000_000_000  # stamps are whole nanoseconds, so that they survive unchanged
 _LONGEST_GAP = 3 * SECOND
@@ -22,6 +23,8 @@ class Frame:
     frame_id: str = "camera"
     notes: tuple[str, ...] = ()  # what the user should know about this input
     number: int = 0  # its index in a recording, counting dropped frames too
+    pose: np.ndarray | None = None  # 4×4, of the optical frame in `world_frame`, in a recording
+    boxes: tuple[Box, ...] | None = None  # from another detector, in place of a segmenter's
 
 
 def from_time(time: Any) -> int:

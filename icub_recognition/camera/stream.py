@@ -14,6 +14,9 @@ from icub_recognition.errors import InputError
 from icub_recognition.settings import CameraSettings
 
 Capture = tuple[StampedImage, ...]  # the images of one moment
+# Shares of the image's width. An ergoCub aligns its depth, and says so by the frame's name, but it
+# still sends the depth lens's camera_info.
+_SAME_LENS, _SIMILAR_LENS = 0.005, 0.03
 
 
 class CameraStream:
@@ -23,13 +26,16 @@ class CameraStream:
         self.topics, self.settings = topics, settings
         self.received = [0] * len(topics.images)
         self.pairer = Pairer()
-        self._infos: dict[int, Any] = {}
+        self._infos: list[dict[str, Any]] = [{}, {}]  # of each side, by frame; the newest last
         self._from_files: list[Calibration] = []
         if settings.calibration:
             self._from_files = read_calibration(settings.calibration, settings.fixed_eyes)
 
     def add_info(self, side: int, info: Any) -> None:
-        self._infos[side] = info
+        """Two eyes may share one camera_info topic, so each frame keeps its own."""
+        infos, frame_id = self._infos[side], info.header.frame_id
+        others = [(name, one) for name, one in infos.items() if name != frame_id]
+        self._infos[side] = dict([*others[-1:], (frame_id, info)])
 
     def add_image(self, side: int, message: Any, arrival: int) -> list[Capture]:
         self.received[side] += 1
@@ -49,15 +55,15 @@ class CameraStream:
         """Raises InputError if the frame cannot be used."""
         notes: list[str] = []
         image = self._pixels(capture, 0)
-        calibration = self._calibration(0, image, notes)
+        calibration = self._calibration(capture, 0, image, notes)
         right = depth = right_calibration = None
         if self.topics.has_depth:
             depth = self._pixels(capture, 1)
             self._check_alignment(capture, image, depth, notes)
         elif len(capture) == 2:
             right = self._pixels(capture, 1)
-            right_calibration = self._calibration(1, right, notes)
-        frame_id = capture[0].message.header.frame_id
+            right_calibration = self._calibration(capture, 1, right, notes)
+        frame_id = self.settings.optical_frame or capture[0].message.header.frame_id
         return Frame(
             capture[0].stamp, image, right, depth, calibration, right_calibration, frame_id,
             tuple(notes),
@@ -71,13 +77,26 @@ class CameraStream:
         except InputError as error:
             raise InputError(f"{self.topics.images[side]}: {error}") from error
 
-    def _declared_calibration(self, side: int) -> Calibration | None:
+    def _declared_calibration(
+        self, capture: Capture, side: int, image: np.ndarray, notes: list[str]
+    ) -> Calibration | None:
         if side < len(self._from_files):
             return self._from_files[side]
-        return Calibration.from_info(self._infos[side]) if side in self._infos else None
+        if not (infos := self._infos[side]):
+            return None
+        info = infos.get(capture[side].message.header.frame_id) or list(infos.values())[-1]
+        topic = self.topics.images[side]
+        try:
+            return Calibration.from_info(info, size_of(image), is_rectified(topic))
+        except ValueError as error:
+            notes.append(f"The camera_info of {topic} is not used: {error}.")
+            return None
 
-    def _calibration(self, side: int, image: np.ndarray, notes: list[str]) -> Calibration | None:
-        calibration, topic = self._declared_calibration(side), self.topics.images[side]
+    def _calibration(
+        self, capture: Capture, side: int, image: np.ndarray, notes: list[str]
+    ) -> Calibration | None:
+        calibration = self._declared_calibration(capture, side, image, notes)
+        topic = self.topics.images[side]
         if calibration is None:
             return None
         if not same_shape(calibration.size, size_of(image)):
@@ -92,7 +111,9 @@ class CameraStream:
     def _check_alignment(
         self, capture: Capture, image: np.ndarray, depth: np.ndarray, notes: list[str]
     ) -> None:
-        lenses = [self._declared_calibration(side) for side in (0, 1)]
+        lenses = [
+            self._declared_calibration(capture, *pair, []) for pair in enumerate((image, depth))
+        ]
         frames = [shot.message.header.frame_id for shot in capture]
         cause = ""
         if not same_shape(size_of(image), size_of(depth)):
@@ -100,12 +121,12 @@ class CameraStream:
         elif all(frames) and frames[0] != frames[1]:
             in_other_frame = f"it is in the frame {frames[1]!r}, and the colour in {frames[0]!r}"
             if lenses[0] and lenses[1]:
-                cause = "" if _same_lens(lenses[0], lenses[1]) else in_other_frame
+                cause = "" if _same_lens(lenses[0], lenses[1], _SAME_LENS) else in_other_frame
             elif size_of(image) != size_of(depth):
                 cause = in_other_frame
             else:
                 notes.append(f"The depth is taken to be aligned, although {in_other_frame}.")
-        elif lenses[0] and lenses[1] and not _same_lens(lenses[0], lenses[1]):
+        elif lenses[0] and lenses[1] and not _same_lens(lenses[0], lenses[1], _SIMILAR_LENS):
             cause = "its camera_info describes another lens"
         if cause:
             raise InputError(
@@ -114,10 +135,10 @@ class CameraStream:
             )
 
 
-def _same_lens(colour: Calibration, depth: Calibration) -> bool:
+def _same_lens(colour: Calibration, depth: Calibration, tolerance: float) -> bool:
     matrix = depth.resized(colour.size).matrix
     candidates = colour.matrix, colour.projection[:, :3]
-    return any(np.allclose(matrix, one, atol=0.005 * colour.size[0]) for one in candidates)
+    return any(np.allclose(matrix, one, atol=tolerance * colour.size[0]) for one in candidates)
 
 
 def _text(size: tuple[int, int]) -> str:

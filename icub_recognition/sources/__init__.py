@@ -20,7 +20,8 @@ class Source(Protocol):
         """Yields the frames from the start. One that cannot be read is logged and left out."""
 
 
-def open_source(name: str, settings: CameraSettings | None = None) -> Source:
+def open_source(name: str, settings: CameraSettings | None = None, world_frame: str = "") -> Source:
+    """With `world_frame`, the frames of a bag get their poses from its TF."""
     settings = settings or CameraSettings()
     path = Path(name).expanduser()
     if name.lower() == "sim":
@@ -28,5 +29,7 @@ def open_source(name: str, settings: CameraSettings | None = None) -> Source:
     if not path.exists():
         raise InputError(f"There is no {path}. A source is a bag, a folder, a video or `sim`.")
     if is_bag(path):
-        return Bag(path, settings)
+        return Bag(path, settings, world_frame)
+    if world_frame:
+        raise InputError(f"world_frame needs a bag with TF, which {path} is not.")
     return open_folder(path, settings) if path.is_dir() else Video(path)

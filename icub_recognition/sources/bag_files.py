@@ -19,6 +19,7 @@ from icub_recognition.files import config_folder
 from icub_recognition.sources import salvage
 
 TAKE = "icub_recognition/msg/Take"
+TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 _SUFFIXES = (".bag", ".db3", ".mcap")
 _log = logging.getLogger(__name__)
 

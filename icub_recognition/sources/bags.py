@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from icub_recognition.camera.encodings import holds_depth
 from icub_recognition.camera.frame import Frame
 from icub_recognition.camera.stream import CameraStream, Capture
 from icub_recognition.camera.topics import (
@@ -16,12 +15,15 @@ from icub_recognition.camera.topics import (
     IMAGE,
     CameraTopics,
     best_transport,
+    first_published,
     guess_camera,
     info_topics,
+    without_transport,
 )
 from icub_recognition.errors import InputError
 from icub_recognition.settings import CameraSettings
-from icub_recognition.sources.bag_files import TAKE, absolute, bag_files, records
+from icub_recognition.sources.bag_files import TAKE, TF_MESSAGE, absolute, bag_files, records
+from icub_recognition.sources.bag_poses import BagPoses
 from icub_recognition.sources.dropping import readable_frames
 
 _log = logging.getLogger(__name__)
@@ -32,9 +34,9 @@ def is_bag(path: Path) -> bool:
 
 
 class Bag:
-    def __init__(self, path: Path, settings: CameraSettings) -> None:
+    def __init__(self, path: Path, settings: CameraSettings, world_frame: str = "") -> None:
         self._path = path.parent if path.name == "metadata.yaml" else path
-        self._settings = settings
+        self._settings, self._world_frame = settings, world_frame
         self._counts: Counter[tuple[str, str]] = Counter()  # by topic and type
         self._first_images: dict[str, Any] = {}
         self._first_infos: dict[str, Any] = {}
@@ -56,8 +58,13 @@ class Bag:
 
     def frames(self) -> Iterator[Frame]:
         stream = CameraStream(self._topics, self._settings)
+        poses = None
+        if self._world_frame:
+            topics = [topic for topic, kind in self._counts if kind == TF_MESSAGE]
+            poses = BagPoses(self._path, topics, self._world_frame)
         with self._with_contents():
-            yield from readable_frames(self._captures(stream), stream.decode)
+            frames = readable_frames(self._captures(stream, poses), stream.decode)
+            yield from map(poses.add_pose, frames) if poses else frames
 
     def _survey(self) -> None:
         firsts = {
@@ -76,7 +83,7 @@ class Bag:
             except InputError as error:
                 self._faults.add(str(error))
 
-    def _captures(self, stream: CameraStream) -> Iterator[Capture]:
+    def _captures(self, stream: CameraStream, poses: BagPoses | None) -> Iterator[Capture]:
         images = self._topics.images
         infos = [absolute(topic) for topic in info_topics(images, self._settings)]
         for side, topic in enumerate(infos):  # it may have been recorded after the first images
@@ -84,6 +91,8 @@ class Bag:
                 stream.add_info(side, self._first_infos[topic])
         any_paired = False
         for record in records(self._path, [*images, *infos]):
+            if poses:
+                poses.advance(record.time)
             try:
                 if record.topic in images:
                     captures = stream.add_image(
@@ -100,17 +109,30 @@ class Bag:
             raise InputError(stream.why_unpaired())
 
     def _choose_topics(self) -> CameraTopics:
-        images = self._first_images
-        asked = CameraTopics.from_settings(self._settings)
-        if asked == CameraTopics.from_settings(CameraSettings()):
-            depths = [topic for topic, first in images.items() if holds_depth(first, topic)]
-            return guess_camera([topic for topic in images if topic not in depths], depths)
+        images = self._whole_streams()
+        choices = CameraTopics.from_settings(self._settings)
+        if choices == CameraTopics.from_settings(CameraSettings()):
+            return guess_camera(images)
+        asked = choices[first_published(choices, images) or 0]
         found = [best_transport(absolute(topic), images) for topic in asked.images]
         if self._settings.right_topic == CameraSettings.right_topic and not asked.has_depth:
             found = found[:1] + [topic for topic in found[1:] if topic]  # no eye was asked for
         if None in found:
             raise InputError(f"It has no images on {asked.images[found.index(None)]}.")
         return CameraTopics(tuple(filter(None, found)), asked.has_depth)
+
+    def _whole_streams(self) -> dict[str, Any]:
+        """Leaves out a transport of which much less was recorded than of another."""
+        counts = {topic: n for (topic, _), n in self._counts.items() if topic in self._first_images}
+        most: Counter[str] = Counter()
+        for topic, count in counts.items():
+            if best_transport(without_transport(topic), [topic]):
+                most |= {without_transport(topic): count}
+        return {
+            t: self._first_images[t]
+            for t, n in counts.items()
+            if 2 * n > most[without_transport(t)]
+        }
 
     @contextmanager
     def _with_contents(self) -> Iterator[None]:

@@ -2,28 +2,22 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from icub_recognition.camera.calibration import Calibration, same_shape, size_of
 from icub_recognition.camera.calibration_files import read_calibration
-from icub_recognition.camera.frame import SECOND, Frame
+from icub_recognition.camera.encodings import to_metres
+from icub_recognition.camera.frame import Frame
 from icub_recognition.errors import InputError
+from icub_recognition.files import read_text
 from icub_recognition.settings import CameraSettings
 from icub_recognition.sources.dropping import readable_frames
+from icub_recognition.sources.frame_files import Entry, find_entries
 from icub_recognition.views import pictures_in, read_picture, read_rgb
 
 INDEX = "img_info_LR.txt"
-_PERIOD = SECOND // 10  # for pictures that come with no times
-
-
-class Entry(NamedTuple):
-    stamp: int
-    left: Path
-    right: Path | None = None
-    depth: Path | None = None
 
 
 class Folder:
@@ -42,9 +36,10 @@ class Folder:
         right = read_rgb(entry.right) if entry.right else None
         if entry.depth:
             values = read_picture(entry.depth, cv2.IMREAD_UNCHANGED)
-            if values.dtype != np.uint16 or not same_shape(size_of(values), size_of(image)):
+            is_depth = values.ndim == 2 and values.dtype in (np.uint16, np.float32)
+            if not is_depth or not same_shape(size_of(values), size_of(image)):
                 raise InputError(f"{entry.depth} is not 16-bit depth aligned to its colour image.")
-            depth = values * np.float32(self._depth_scale)
+            depth = to_metres(values, self._depth_scale)
         return Frame(entry.stamp, image, right, depth, self._lens(0, image), self._lens(1, right))
 
     def _lens(self, side: int, image: np.ndarray | None) -> Calibration | None:
@@ -56,29 +51,33 @@ class Folder:
 
 
 def open_folder(path: Path, settings: CameraSettings) -> Folder:
-    rights, depths = _by_stem(path / "right"), _by_stem(path / "depth")
-    lefts = _by_stem(path / "left") or _by_stem(path / "rgb") or _by_stem(path)
     if (path / INDEX).exists():
-        # The extension in the index need not be that of the files.
-        entries = [
-            Entry(
-                stamp,
-                lefts.get(left, path / "left" / left),
-                rights.get(right, path / "right" / right) if rights else None,
-                depths.get(left),
-            )
-            for stamp, left, right in _read_index(path / INDEX)
-        ]
+        entries = _indexed_entries(path)
+    elif below := next(path.rglob(INDEX), None):
+        raise InputError(
+            f"{path} holds several folders. Name one sequence, such as {below.parent}."
+        )
     else:
-        entries = [
-            Entry(SECOND + index * _PERIOD, file, rights.get(stem), depths.get(stem))
-            for index, (stem, file) in enumerate(lefts.items())
-        ]
+        entries = find_entries(path)
     if not entries:
-        below = next(path.rglob(INDEX), None)
-        advice = f" Name one sequence, such as {below.parent}." if below else ""
-        raise InputError(f"{path} holds no bag, no {INDEX} with rows, and no pictures.{advice}")
+        raise InputError(
+            f"{path} holds no bag, no {INDEX} with rows, and no pictures of one camera."
+        )
     return Folder(path, entries, settings)
+
+
+def _indexed_entries(path: Path) -> list[Entry]:
+    """The extension in the index need not be that of the files."""
+    lefts, rights, depths = (_by_stem(path / name) for name in ("left", "right", "depth"))
+    return [
+        Entry(
+            stamp,
+            lefts.get(left, path / "left" / left),
+            rights.get(right, path / "right" / right) if rights else None,
+            depths.get(left),
+        )
+        for stamp, left, right in _read_index(path / INDEX)
+    ]
 
 
 def _by_stem(folder: Path) -> dict[str, Path]:
@@ -87,7 +86,7 @@ def _by_stem(folder: Path) -> dict[str, Path]:
 
 def _read_index(file: Path) -> Iterator[tuple[int, str, str]]:
     """Yields each row's stamp and its left and right names. In the file, the right eye comes first."""
-    for number, line in enumerate(file.read_text("utf-8-sig", "replace").splitlines(), 1):
+    for number, line in enumerate(read_text(file, megabytes=100).splitlines(), 1):
         if fields := line.split():
             try:
                 stamp = round(float(fields[6]) * 1e6) * 1000

@@ -25,20 +25,22 @@ class Video:
         capture = self._open()
         rate = capture.get(cv2.CAP_PROP_FPS)
         period = SECOND / (rate if 0 < rate < 1000 else 30)
+        stamp = round(SECOND - period)
         try:
             for index in count():
                 found, image = capture.read()
                 if not found:
                     return
-                image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
-                yield Frame(SECOND + round(index * period), image, number=index)
+                # A phone varies its rate. A webcam's clock and a bare stream's are of no use.
+                own = SECOND + round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
+                stamp = own if own > stamp and self._path.is_file() else round(stamp + period)
+                yield Frame(stamp, cv2.cvtColor(image, cv2.COLOR_BGR2RGB), number=index)
         finally:
             capture.release()
 
     def _open(self) -> cv2.VideoCapture:
-        capture = cv2.VideoCapture(
-            str(self._path.absolute())
-        )  # an absolute path is never read as a URL
+        # An absolute path is never read as a URL.
+        capture = cv2.VideoCapture(str(self._path.absolute()))
         if not capture.isOpened():
             raise InputError(f"{self._path} is neither a bag nor a video that OpenCV can open.")
         return capture
