@@ -1,10 +1,10 @@
 """The whole path from a camera frame to named objects.
 
-    frame ── Detector ──▶ objects ── Tracks ──▶ tracks ── Namer ──▶ names
-             └──────── the tracker node ──────┘           └ the recognition node ┘
+    frame ── Detector ──▶ objects ── Tracks ──▶ tracks ── Namer ──▶ names ── World ──▶ locations
+             └──────── the tracker node ──────┘           └──── the recognition node ────┘
 
 `replay` runs a whole `Pipeline`. On a robot, the tracker node publishes its `Tracker`'s objects on
-`tracked_objects`, and the recognition node gives them to a `Namer`.
+`tracked_objects`, and the recognition node gives them to a `Namer` and its `World`.
 
 To extend it:
 - A new way to find objects is a segmenter, in `tracking/segmenters/`.
@@ -14,7 +14,7 @@ To extend it:
   on the memory are in `nodes/recognition/services.py`.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from icub_recognition.tracking.following import Finding
 from icub_recognition.tracking.tools import Tools
 from icub_recognition.tracking.tracks import Tracks
 from icub_recognition.views import FoundAs, TrackedObject
+from icub_recognition.world.model import Location, Scan, World
 
 
 class Tracker:
@@ -65,14 +66,18 @@ class Result:
     frame: Frame
     sighting: Sighting
     objects: list[tuple[TrackedObject, Answer]]  # without those that were taught as background
+    locations: list[Location]  # of those objects
 
 
 @dataclass(frozen=True)
 class Pipeline:
     tracker: Tracker
     namer: Namer
+    world: World = field(default_factory=World)
 
     def process(self, frame: Frame) -> Result:
         sighting = self.tracker.process(frame)
         named = self.namer.process(frame.stamp, sighting.objects)
-        return Result(frame, sighting, named)
+        around = sighting.surface, sighting.sketch
+        scan = Scan("", frame.stamp, frame.frame_id, frame.pose, named, *around)
+        return Result(frame, sighting, named, self.world.observe(scan))

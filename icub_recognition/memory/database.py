@@ -26,6 +26,7 @@ class Database:
 
     def __init__(self, path: Path | None, read_only: bool = False) -> None:
         self.path = path
+        self.has_other_writer = False
         self._lock: int | None = None
         self._why_read_only = "it was opened for reading" if read_only else ""
         if path is not None and not read_only:
@@ -92,6 +93,7 @@ class Database:
             self._lock = os.open(f"{path.resolve()}.lock", os.O_CREAT | os.O_RDWR, 0o600)
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
+            self.has_other_writer = True
             return "another program is its writer. Stop that one, or use its ROS services"
         except OSError as error:
             if not path.is_file():

@@ -33,6 +33,15 @@ class Imported(NamedTuple):
     views: int  # that were missing, deleted or forgotten
     renamed: list[tuple[str, str]]  # the label in the file, and the free one that was used
 
+    def summary(self) -> str:
+        lines = [f"Added {counted(self.views, 'view')}."]
+        for wanted, given in self.renamed:
+            lines.append(
+                f"Another object is called {wanted!r}, so the file's is called {given!r}. "
+                "If they are one, merge them."
+            )
+        return "\n".join(lines)
+
 
 def export_objects(store: Store, path: Path, chosen: Sequence[LabelOrId] = ()) -> int:
     """Writes the chosen objects, or all, to a new file. Returns the number of views."""

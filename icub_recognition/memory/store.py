@@ -84,6 +84,10 @@ class Store:
         query = "SELECT id FROM views WHERE object = ? ORDER BY id"
         return [row[0] for row in self.database.rows(query, object_id)]
 
+    def first_views(self) -> dict[int, int]:
+        """The id of each object's first view, by object id."""
+        return dict(self.database.rows("SELECT object, MIN(id) FROM views GROUP BY object"))
+
     def view(self, view_id: int) -> PackedView:
         query = "SELECT jpeg, mask_png, x, y, width, height FROM pictures WHERE view = ?"
         for jpeg, mask_png, *box in self.database.rows(query, view_id):

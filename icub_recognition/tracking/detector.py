@@ -1,23 +1,33 @@
 """From one frame to the objects in it: their boxes, pictures, masks and positions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from icub_recognition.camera.frame import Frame
+from icub_recognition.camera.calibration import size_of
+from icub_recognition.camera.frame import SECOND, Frame
+from icub_recognition.camera.surroundings import DepthSketch, Surface
+from icub_recognition.exposure import brightened, gain_for
 from icub_recognition.settings import TrackerSettings
 from icub_recognition.tracking.choice import Choice
 from icub_recognition.tracking.depth.depth_map import fine_size
 from icub_recognition.tracking.depth.stereo import Stereo
+from icub_recognition.tracking.footprints import find_footprints
 from icub_recognition.tracking.gaze import Gaze, gaze_at
+from icub_recognition.tracking.lookout import Lookout, SearchDone
 from icub_recognition.tracking.motion import MotionEstimator
 from icub_recognition.tracking.observation import Observation
 from icub_recognition.tracking.segment import Segment
 from icub_recognition.tracking.segmenters import SEGMENTERS
+from icub_recognition.tracking.segmenters.detected import DetectedSegmenter
 from icub_recognition.tracking.tools import Tools
 from icub_recognition.views import Box, TrackedObject, View, read_picture, resize
+
+_SKETCH_PERIOD = SECOND // 2
+_DARK = 2  # a gain
+_BLANK = "The picture is blank, dark, saturated or blurred."
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +35,15 @@ class Sighting:
     objects: list[TrackedObject]  # the most prominent first
     gaze: Gaze | None
     notes: tuple[str, ...]  # for the user: why something is missing
+    surface: Surface | None = None
+    sketch: DepthSketch | None = None  # only in a few frames of each second
+    search: SearchDone = field(default_factory=SearchDone)
 
 
 class Detector:
     def __init__(self, settings: TrackerSettings, tools: Tools) -> None:
-        self.choice = Choice()
+        self.choice, self.lookout = Choice(), Lookout()
+        self._sketched = 0  # a stamp
         self._tools, self._stereo, self._motion = tools, Stereo(), MotionEstimator()
         self._scene = ""
         self._segments: list[Segment] = []
@@ -44,9 +58,11 @@ class Detector:
 
     def detect(self, frame: Frame) -> Sighting:
         """The objects have no track yet. Their `track_id` is their follower's id, or 0."""
+        frame = _with_enough_light(frame)
         settings, image = self._settings, resize(frame.image, fine_size(frame.image))
         if not _has_detail(image):
-            return Sighting([], None, (*frame.notes, "The picture is blank, saturated or blurred."))
+            self.lookout.give_up(_BLANK)
+            return Sighting([], None, (_BLANK,), search=self.lookout.done)
         if settings.scene != self._scene:
             self._scene = settings.scene
             self._segmenter = SEGMENTERS["held" if settings.scene == "auto" else settings.scene]()
@@ -61,12 +77,58 @@ class Detector:
             self._stereo,
             self._motion,
         )
-        segments = self.choice.add_to(self._segmenter.segment(observation), observation)
-        if not segments or segments != self._segments:  # the same ones mean that nothing has moved
-            objects = [_to_object(segment, frame) for segment in segments]
-            gaze = gaze_at(objects[0], segments[0], frame) if objects else None
-            self._segments, self._sighting = segments, Sighting(objects, gaze, tuple(notes))
-        return self._sighting
+        segmenter = self._segmenter if frame.boxes is None else DetectedSegmenter()
+        segments = self.choice.add_to(segmenter.segment(observation), observation)
+        segments = self.lookout.add_to(segments, observation)
+        sketch = self._sketch(observation)
+        if sketch or segments != self._segments:  # the same ones mean that nothing has moved
+            self._segments, self._sighting = segments, _describe(segments, observation)
+        elif not segments:
+            self._sighting = replace(self._sighting, notes=tuple(notes))
+        return replace(self._sighting, sketch=sketch, search=self.lookout.done)
+
+    def _sketch(self, observation: Observation) -> DepthSketch | None:
+        frame = observation.frame
+        is_metric = frame.depth is not None or (
+            frame.right_calibration and frame.right_calibration.offset
+        )
+        if not is_metric or 0 <= frame.stamp - self._sketched < _SKETCH_PERIOD:
+            return None
+        self._sketched = frame.stamp
+        if not (depth := observation.depth) or not depth.metric_up_to:
+            return None
+        return DepthSketch(depth.coarse, depth.calibration.resized(size_of(depth.coarse)))
+
+
+def _describe(segments: list[Segment], observation: Observation) -> Sighting:
+    frame = observation.frame
+    objects = [_to_object(segment, frame) for segment in segments]
+    gaze = gaze_at(objects[0], segments[0], frame) if objects else None
+    is_held = observation.settings.scene in ("auto", "held", "centre") and frame.boxes is None
+    standing = [
+        index
+        for index, one in enumerate(objects)
+        if one.position is not None and (one.is_incidental or not is_held)
+    ]
+    support = observation.support if standing or not is_held else None
+    if support:
+        footprints = find_footprints([segments[index] for index in standing], support)
+        for index, footprint in zip(standing, footprints, strict=True):
+            objects[index] = replace(objects[index], footprint=footprint)
+    notes = tuple(dict.fromkeys(observation.notes))
+    return Sighting(objects, gaze, notes, support.as_surface() if support else None)
+
+
+def _with_enough_light(frame: Frame) -> Frame:
+    if (gain := gain_for(frame.image)) == 1:
+        return frame
+    notes = ("The picture is dark, so it is brightened. More light gives surer names.",)
+    return replace(
+        frame,
+        image=brightened(frame.image, gain),
+        right=None if frame.right is None else brightened(frame.right, gain),
+        notes=frame.notes + notes * (gain > _DARK),
+    )
 
 
 def _has_detail(image: np.ndarray) -> bool:

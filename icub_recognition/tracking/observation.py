@@ -9,9 +9,12 @@ import numpy as np
 from icub_recognition.camera.frame import Frame
 from icub_recognition.settings import TrackerSettings
 from icub_recognition.tracking.depth.depth_map import DepthMap, from_depth_image
+from icub_recognition.tracking.depth.planes import Support, coarse_points, find_support
 from icub_recognition.tracking.depth.stereo import Stereo
 from icub_recognition.tracking.motion import Motion, MotionEstimator
 from icub_recognition.tracking.tools import Tools
+
+DEFAULT_RANGE = 6.0  # metres
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,14 @@ class Observation:
             depth.notes if depth else ["The eyes' pictures have too little in common for stereo."]
         )
         return depth
+
+    @cached_property
+    def support(self) -> Support | None:
+        """The surface that objects stand on, if depth shows one and is in true metres."""
+        if not (depth := self.depth) or not depth.metric_up_to:
+            return None
+        support = find_support(coarse_points(depth, self.usable_depth(DEFAULT_RANGE)), depth)
+        return support if support and support.distance <= depth.metric_up_to else None
 
     @cached_property
     def motion(self) -> Motion:

@@ -11,11 +11,10 @@ from icub_recognition.camera.frame import SECOND
 from icub_recognition.tracking.depth.depth_map import DepthMap
 from icub_recognition.tracking.following import Follower
 from icub_recognition.tracking.masks import disc
-from icub_recognition.tracking.observation import Observation
+from icub_recognition.tracking.observation import DEFAULT_RANGE, Observation
 from icub_recognition.tracking.segment import Segment
 from icub_recognition.views import Box, FoundAs
 
-DEFAULT_RANGE = 6.0  # metres
 _REFRESH = SECOND // 2  # of the points, while nothing moves
 _LEAST_DEPTH = 0.1  # the share of a mask that must have depth; glass has less
 
@@ -39,7 +38,7 @@ class Placer:
 
 
 def _place(observation: Observation, followers: Sequence[Follower]) -> list[Segment]:
-    ignored, settings = observation.ignored(observation.image.shape[:2]), observation.settings
+    ignored = observation.ignored(observation.image.shape[:2])
     segments = [
         Segment(
             Box(*cv2.boundingRect(one.mask)),
@@ -51,9 +50,15 @@ def _place(observation: Observation, followers: Sequence[Follower]) -> list[Segm
         for one in followers
         if observation.ignore_mask is None or ignored[one.mask > 0].mean() < 0.5
     ]
+    return with_points(observation, segments)
+
+
+def with_points(observation: Observation, segments: list[Segment]) -> list[Segment]:
+    """The segments must have masks. Those that are out of range are dropped."""
     if not segments or not (depth := observation.depth):
         return segments
-    z = _depth_under(reduce(np.bitwise_or, (one.mask for one in followers)), depth)
+    settings = observation.settings
+    z = _depth_under(reduce(np.bitwise_or, (np.asarray(one.mask) for one in segments)), depth)
     placed = [replace(one, points=_points(one, z, depth), depth=depth) for one in segments]
     near, far = settings.min_range, settings.max_range or DEFAULT_RANGE
     return [one for one in placed if not len(one.points) or near <= one.centroid[2] <= far]

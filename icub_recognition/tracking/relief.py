@@ -6,7 +6,12 @@ import cv2
 import numpy as np
 
 from icub_recognition.tracking.depth.depth_map import DepthMap
-from icub_recognition.tracking.depth.planes import Support, find_support
+from icub_recognition.tracking.depth.planes import (
+    Support,
+    coarse_points,
+    find_support,
+    thickness_of,
+)
 from icub_recognition.tracking.depth.splitting import find_seams, split_objects
 from icub_recognition.tracking.masks import disc
 from icub_recognition.tracking.segment import Segment
@@ -29,9 +34,8 @@ class Relief:
 
 def find_relief(image: np.ndarray, depth: DepthMap, allowed: np.ndarray) -> Relief | None:
     """Returns None if there is no table. `allowed` marks the usable coarse pixels."""
-    coarse = depth.rays[::2, ::2] * (depth.coarse * (allowed > 0))[..., None]
-    thickness = 0.008 if depth.from_depth_camera else 0.02
-    support = find_support(coarse, thickness, focal=depth.calibration.k[0] / 2)
+    coarse, thickness = coarse_points(depth, allowed), thickness_of(depth)
+    support = find_support(coarse, depth)
     if support is None:
         return None
     above = cv2.morphologyEx(support.above(coarse), cv2.MORPH_OPEN, disc(1))

@@ -40,12 +40,16 @@ class Segment:
         return self.points.mean(axis=0, dtype=float)
 
     @cached_property
+    def inliers(self) -> np.ndarray:
+        """A depth camera's outliers lie along the viewing rays, so their depth identifies them."""
+        if not len(self.points):
+            return self.points
+        near, far = np.percentile(self.points[:, 2], [0.2, 99.8])
+        return self.points[np.abs(self.points[:, 2] - (near + far) / 2) <= 0.6 * (far - near)]
+
+    @cached_property
     def size(self) -> np.ndarray:
-        """The extent of the points along x, y and z, without outliers."""
+        """The extent of the inliers along x, y and z."""
         if not len(self.points):
             return np.zeros(3)
-        # A depth camera's outliers lie along the viewing rays, so their depth identifies them.
-        near, far = np.percentile(self.points[:, 2], [0.2, 99.8])
-        slack = 0.1 * (far - near)
-        kept = np.abs(self.points[:, 2] - (near + far) / 2) <= (far - near) / 2 + slack
-        return np.ptp(np.ascontiguousarray(self.points[kept].T), axis=1)
+        return np.ptp(np.ascontiguousarray(self.inliers.T), axis=1)

@@ -72,7 +72,7 @@ def test_replay_learns_the_object_at_a_roi(real_data, cli, tmp_path):
 
 def test_learn_cuts_the_subject_out_of_a_photo(real_data, cli, tmp_path):
     (tmp_path / "photos/duck").mkdir(parents=True)
-    first, second, *_ = sorted((real_data / "photos/duck_toy").iterdir())
+    first, _, *others = sorted((real_data / "photos/duck_toy").iterdir())
     shutil.copy(first, tmp_path / "photos/duck")
     cli("learn", tmp_path / "photos", "--memory", tmp_path / "m.db")
     with Recognizer(tmp_path / "m.db") as recognizer:
@@ -80,4 +80,4 @@ def test_learn_cuts_the_subject_out_of_a_photo(real_data, cli, tmp_path):
         view = recognizer.store.view(view_id).unpack()
     red, _, blue = view.image[view.mask > 0].T.astype(int)
     assert np.mean(red > blue + 30) > 0.9
-    assert "\tduck\t" in cli("recognize", second, "--memory", tmp_path / "m.db")
+    assert cli("recognize", *others, "--memory", tmp_path / "m.db").count("\tduck\t") == 2

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from icub_recognition.camera.surroundings import Surface
+from icub_recognition.tracking.depth.depth_map import DepthMap
 from icub_recognition.tracking.masks import disc
 from icub_recognition.views import without_specks
 
@@ -28,6 +30,12 @@ class Support:
     def largest_object(self) -> float:
         return 0.6 * max(self.distance, 1)
 
+    def as_surface(self) -> Surface:
+        cells = cv2.findNonZero(self.extent)
+        hull = np.zeros((0, 2)) if cells is None else cv2.convexHull(cells).reshape(-1, 2)
+        to_camera = np.linalg.inv(np.vstack([self.pose, [0, 0, 0, 1]]))
+        return Surface(self.pose[2], hull @ to_camera[:3, :2].T + to_camera[:3, 3])
+
     def heights(self, points: np.ndarray) -> np.ndarray:
         return points @ self.pose[2, :3] + self.pose[2, 3]
 
@@ -46,12 +54,21 @@ class _Plane(NamedTuple):
     distance: float
 
 
-def find_support(points: np.ndarray, thickness: float, focal: float) -> Support | None:
+def thickness_of(depth: DepthMap) -> float:
+    """Returns the depth's noise, as a share of the distance."""
+    return 0.008 if depth.from_depth_camera else 0.02
+
+
+def coarse_points(depth: DepthMap, allowed: np.ndarray) -> np.ndarray:
+    return depth.rays[::2, ::2] * (depth.coarse * (allowed > 0))[..., None]
+
+
+def find_support(points: np.ndarray, depth: DepthMap) -> Support | None:
     """Returns the nearest broad plane, which is the table and not the floor or a wall.
 
-    The camera may be at any roll. `thickness` is the depth's noise, as a share of the
-    distance, and `focal` is the focal length in pixels of `points`.
+    The camera may be at any roll. `points` are the depth's `coarse_points`.
     """
+    thickness, focal = thickness_of(depth), depth.calibration.k[0] / 2
     z = points[..., 2]
     known = points[z > 0]
     if len(known) < _MIN_SHARE * z.size:
@@ -100,11 +117,14 @@ def _dominant_plane(
     for _ in range(2):
         if inliers.sum() < 3:
             return None
-        centre = points[inliers].mean(axis=0)
-        normal = np.linalg.eigh(np.cov(points[inliers].T))[1][:, 0]
-        plane = (np.r_[normal, -normal @ centre] * -np.sign(normal @ centre)).astype(np.float32)
+        plane = _fitted_plane(points[inliers])
         inliers = _is_on(plane, points, thickness)
     return plane
+
+
+def _fitted_plane(points: np.ndarray) -> np.ndarray:
+    centre, normal = points.mean(axis=0), np.linalg.eigh(np.cov(points.T))[1][:, 0]
+    return (np.r_[normal, -normal @ centre] * -np.sign(normal @ centre)).astype(np.float32)
 
 
 def _outline(plane: np.ndarray, points: np.ndarray, thickness: float) -> Support | None:
@@ -115,6 +135,7 @@ def _outline(plane: np.ndarray, points: np.ndarray, thickness: float) -> Support
     members = points[on_it & (surface > 0)]
     if len(members) < 3:
         return None
+    plane = _fitted_plane(members)  # that band had tilted it
     distance = float(np.median(members[:, 2]))
     axes = np.linalg.svd(plane[None, :3])[2][1:] / (_CELL * distance)
     cells = members @ axes.T

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from icub_recognition.tracking.following import Finding
-from icub_recognition.tracking.observation import Observation
-from icub_recognition.tracking.placing import DEFAULT_RANGE, Placer
+from icub_recognition.tracking.observation import DEFAULT_RANGE, Observation
+from icub_recognition.tracking.placing import Placer
 from icub_recognition.tracking.relief import Relief, find_relief
 from icub_recognition.tracking.search_slot import Search
 from icub_recognition.tracking.segment import Segment
