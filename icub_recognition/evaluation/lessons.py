@@ -30,7 +30,7 @@ class ReplayedTake:
         self, label: str, category: str = "", span: Span | None = None, roi: Box | None = None
     ) -> None:
         self.take = Take(TakeRequest(label, clean_category(category)), 0)
-        self._span, self._roi = span, roi
+        self._span, self._roi = span, roi or (span.box if span else None)
         self._choice: Future[int] | None = None
 
     def prepare(self, tracker: Tracker) -> None:

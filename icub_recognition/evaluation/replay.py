@@ -8,8 +8,10 @@ import numpy as np
 
 from icub_recognition.camera.drawing import annotate, caption
 from icub_recognition.camera.frame import SECOND, Frame
+from icub_recognition.camera.transforms import quaternion_of
 from icub_recognition.pipeline import Pipeline, Result
 from icub_recognition.views import Box
+from icub_recognition.world.model import Location
 
 _log = logging.getLogger(__name__)
 
@@ -46,8 +48,9 @@ def to_json(result: Result) -> dict[str, Any]:
             "box": list(tracked.box),
             "position": _metres(tracked.position),
             "size": _metres(tracked.size),
+            "pose": _pose(location),
         }
-        for tracked, answer in result.objects
+        for (tracked, answer), location in zip(result.objects, result.locations, strict=True)
     ]
     return {"frame": result.frame.number, "stamp": result.frame.stamp / SECOND, "objects": objects}
 
@@ -68,6 +71,18 @@ def timed(frames: Iterable[Frame]) -> Iterator[tuple[float, Frame]]:
         elapsed += max(frame.stamp - previous, 0) if previous is not None else 0
         previous = frame.stamp
         yield elapsed / SECOND, frame
+
+
+def _pose(location: Location) -> dict[str, Any] | None:
+    if not (solid := location.solid):
+        return None
+    return {
+        "frame_id": location.frame_id,
+        "position": _metres(solid.centre),
+        "orientation": _metres(np.array(quaternion_of(solid.pose))),
+        "size": _metres(solid.size),
+        "is_upright": solid.is_upright,
+    }
 
 
 def _metres(vector: np.ndarray | None) -> list[float] | None:

@@ -37,11 +37,7 @@ def write_report(
         for k, v in figures["labels"].items()
     ]
     delays = [
-        (
-            row["label"],
-            f"{row['start']:g}",
-            "never" if row["seconds"] is None else f"{row['seconds']:.2f}",
-        )
+        (row["label"], f"{row['start']:g}", _delay(row))
         for row in figures["seconds_to_first_right_answer"]
     ]
     windows = [(window, _share(value)) for window, value in figures["accuracy_by_window"].items()]
@@ -53,6 +49,7 @@ def write_report(
             )
             + (f"<p>Labelled, but never taught: {escape(untaught)}.</p>" if untaught else "")
         ),
+        **({"Finding": _boxes(figures["boxes"])} if figures["boxes"] else {}),
         "By label": _table(["Label", "Precision", "Recall", "Frames"], labels),
         "Confusion": _confusion(figures["confusion"]),
         "Accuracy against the averaging window": _table(["Window (s)", "Accuracy"], windows),
@@ -66,6 +63,20 @@ def write_report(
     head = f'<meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>'
     page = f'<!doctype html>\n<html lang="en">{head}\n<h1>{title}</h1>\n{body}\n</html>\n'
     (folder / "index.html").write_text(page, "utf-8", "replace")
+
+
+def _delay(row: dict[str, Any]) -> str:
+    if row["seconds"] is None:
+        return "never" if row["has_frames"] else "no frames in this row"
+    return f"{row['seconds']:.2f}"
+
+
+def _boxes(boxes: dict[str, Any]) -> str:
+    shares = {"recall": "Recall", "precision": "Precision", "mean_iou": "Mean IoU of the hits"}
+    rows = [(text, _share(boxes[key])) for key, text in shares.items()]
+    return _table(
+        ["Right name, and IoU of 0.5", ""], [("Labelled boxes", boxes["labelled"]), *rows]
+    )
 
 
 def _share(value: float | None) -> str:
@@ -91,6 +102,7 @@ def _confusion(entries: list[dict[str, Any]]) -> str:
 
 
 def _figure(mistake: Mistake) -> str:
-    caption = escape(f"At {mistake.time:.2f} s, shown: {', '.join(mistake.expected)}")
+    shown, said = ", ".join(mistake.expected), ", ".join(mistake.said)
+    caption = escape(f"At {mistake.time:.2f} s, shown: {shown}; said: {said}")
     source = f"data:image/jpeg;base64,{base64.b64encode(to_jpeg(mistake.picture)).decode()}"
     return f'<figure><img alt="" src="{source}"><figcaption>{caption}</figcaption></figure>'

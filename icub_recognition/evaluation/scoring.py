@@ -10,6 +10,7 @@ import numpy as np
 
 from icub_recognition.camera.frame import Frame
 from icub_recognition.errors import InputError
+from icub_recognition.evaluation.boxes import BoxScores
 from icub_recognition.evaluation.replay import timed, to_picture
 from icub_recognition.evaluation.spans import Span
 from icub_recognition.labels import label_key
@@ -17,6 +18,7 @@ from icub_recognition.pipeline import Pipeline, Result, Tracker
 from icub_recognition.recognition import Recognizer
 from icub_recognition.recognition.naming import Namer
 from icub_recognition.views import resize
+from icub_recognition.world.model import World
 
 WINDOWS = (0.0, 0.5, 1.0, 2.0, 4.0)
 _MOST_MISTAKES = 12
@@ -28,6 +30,7 @@ class Mistake(NamedTuple):
     severity: float
     time: float
     expected: list[str]
+    said: list[str]
     picture: np.ndarray
 
 
@@ -45,14 +48,15 @@ class Scorer:
         self._namers = {
             seconds: Namer(recognizer, seconds, embed) for seconds in sorted({*WINDOWS, window})
         }
-        self._frames = 0
+        self._frames, self._boxes = 0, BoxScores()
+        self._with_frames: set[Span] = set()
         self._right: Counter[float] = Counter()
         self._confusion: Counter[tuple[str, str]] = Counter()
         self._first_right: dict[Span, float] = {}
         self._mistakes: dict[int, Mistake] = {}  # the worst of each second
 
-    def replay(self, frames: Iterable[Frame], tracker: Tracker) -> Iterable[Result]:
-        pipeline = Pipeline(tracker, self._namers[self._window])
+    def replay(self, frames: Iterable[Frame], tracker: Tracker, world: World) -> Iterable[Result]:
+        pipeline = Pipeline(tracker, self._namers[self._window], world)
         others = {
             seconds: namer for seconds, namer in self._namers.items() if seconds != self._window
         }
@@ -88,7 +92,8 @@ class Scorer:
         return {
             "accuracy": self._right[self._window] / self._frames,
             "labelled_frames": self._frames,
-            "tracker_misses": count(said=[NO_OBJECT]),
+            "boxes": self._boxes.figures(),
+            "tracker_misses": count(shown_labels, [NO_OBJECT]),
             "wrong_names": sum(
                 n for (a, b), n in pairs.items() if b in labels and a not in (b, UNTAUGHT)
             ),
@@ -106,7 +111,12 @@ class Scorer:
             },
             "accuracy_by_window": {f"{w:g}": self._right[w] / self._frames for w in self._namers},
             "seconds_to_first_right_answer": [
-                {"label": span.label, "start": span.start, "seconds": self._first_right.get(span)}
+                {
+                    "label": span.label,
+                    "start": span.start,
+                    "seconds": self._first_right.get(span),
+                    "has_frames": span in self._with_frames,
+                }
                 for span in self._scored
                 if span.label
             ],
@@ -118,17 +128,23 @@ class Scorer:
 
     def _score(self, time: float, spans: list[Span], results: dict[float, Result]) -> None:
         self._frames += 1
-        shown = [span.label or UNTAUGHT for span in spans]
+        self._with_frames.update(spans)
+        # Rows of one label are one object, unless their boxes tell them apart.
+        objects = list({(span.label or id(span), span.box): span for span in spans}.values())
+        shown = [span.label or UNTAUGHT for span in objects]
         for window, result in results.items():
             named = Counter(answer.label for _, answer in result.objects if answer.label)
-            self._right[window] += named == Counter(span.label for span in spans if span.label)
+            self._right[window] += named == Counter(span.label for span in objects if span.label)
         result = results[self._window]
         pairs = _pair_up(shown, [answer.label or UNKNOWN for _, answer in result.objects])
         self._confusion.update(pairs)
         for span in spans:
             if (span.label, span.label) in pairs:
                 self._first_right.setdefault(span, round(time - span.start, 3))
-        if wrong := [b for a, b in pairs if a != b and (a != UNTAUGHT or b[0] != "\t")]:
+        named_boxes = [(answer.label, one.box) for one, answer in result.objects if answer.label]
+        is_found = self._boxes.add(objects, named_boxes)
+        wrong = [b for a, b in pairs if a != b and (a != UNTAUGHT or b[0] != "\t")]
+        if wrong or not is_found:
             # A confident wrong name is worst; then come "unknown" and misses.
             severity = max(
                 [a.confidence for _, a in result.objects if a.label in wrong], default=-1
@@ -139,7 +155,9 @@ class Scorer:
         if int(time) not in self._mistakes or severity > self._mistakes[int(time)].severity:
             picture = to_picture(result)
             small = resize(picture, (480, max(480 * picture.shape[0] // picture.shape[1], 1)))
-            self._mistakes[int(time)] = Mistake(severity, time, list(map(_readable, shown)), small)
+            said = [answer.label or UNKNOWN for _, answer in result.objects] or [NO_OBJECT]
+            names = list(map(_readable, shown)), list(map(_readable, said))
+            self._mistakes[int(time)] = Mistake(severity, time, *names, small)
             self._mistakes = {int(one.time): one for one in self.mistakes[:_MOST_MISTAKES]}
 
 

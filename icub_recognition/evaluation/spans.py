@@ -6,13 +6,23 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
-
 from icub_recognition.errors import InputError
-from icub_recognition.files import read_limited
+from icub_recognition.files import read_text
 from icub_recognition.labels import clean_label
+from icub_recognition.views import Box
 
 _COLUMNS = ("start", "end", "label", "teach")
+_BOX_COLUMNS = {
+    "xmin": "x",
+    "x0": "x",
+    "left": "x",
+    "ymin": "y",
+    "y0": "y",
+    "top": "y",
+    "w": "width",
+    "h": "height",
+}
+_BOX_COLUMNS |= {"xmax": "right", "ymax": "bottom"}
 _TEACH = dict.fromkeys(("1", "true", "yes", "y", "x", "teach"), True)
 _TEACH |= dict.fromkeys(("", "0", "false", "no", "n", "test"), False)
 
@@ -22,14 +32,14 @@ class Span(NamedTuple):
     end: float
     label: str  # empty for an untaught object
     teach: bool = False
+    box: Box | None = None  # where the object is, throughout the span
 
     def holds(self, time: float) -> bool:
         return self.start <= time < self.end
 
 
 def read_spans(path: Path) -> list[Span]:
-    content = read_limited(path, megabytes=10)
-    text = str(from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
+    text = read_text(path, megabytes=10)
     try:
         rows, columns, delimiter = _table(text)
     except (csv.Error, InputError) as error:
@@ -63,8 +73,7 @@ def _table(text: str) -> tuple[list[tuple[int, list[str]]], list[str], str]:
             row for row in rows if any(row[1]) and not row[1][0].startswith("# ")
         ]
         for index, (_, cells) in enumerate(rows):
-            # "Start (s)" and "start_time" are the column `start`.
-            names = [re.split(r"[\W_]", cell.lower())[0] for cell in cells]
+            names = list(map(_column_name, cells))
             missing = set(_COLUMNS[:3]) - set(names)
             if len(missing) == 1 and not any(map(str.isdigit, "".join(cells))):
                 raise InputError(f"its header has no column `{missing.pop()}`")
@@ -77,6 +86,26 @@ def _table(text: str) -> tuple[list[tuple[int, list[str]]], list[str], str]:
     return tables[delimiter], list(_COLUMNS), delimiter
 
 
+def _column_name(cell: str) -> str:
+    """ "Start (s)" and "start_time" are the column `start`, and "x_min" is `x`."""
+    words = re.split(r"[\W_]", cell.lower())
+    return _BOX_COLUMNS.get("".join(words[:2])) or _BOX_COLUMNS.get(words[0], words[0])
+
+
+def _box(cells: dict[str, str]) -> Box | None:
+    far = ("right", "bottom") if cells.keys() & {"right", "bottom"} else ("width", "height")
+    if not cells.keys() & {"x", "y", "x1", "y1", *far}:
+        return None
+    texts = [cells.get(name, "") for name in ("x", "y", *far)]
+    if not all(re.fullmatch(r"-?\d{1,5}([.,]\d+)?", text) for text in texts):
+        raise InputError("A box needs the columns x, y, width and height, in pixels.")
+    x, y, width, height = (round(float(text.replace(",", "."))) for text in texts)
+    box = Box(x, y, width - x, height - y) if "right" in far else Box(x, y, width, height)
+    if min(box[2:]) < 2:
+        raise InputError(f"The box {', '.join(texts)} is empty, or is not in pixels.")
+    return box
+
+
 def _span(cells: dict[str, str]) -> Span:
     start, end = (_seconds(name, cells.get(name, "")) for name in ("start", "end"))
     label, teach = cells.get("label", ""), cells.get("teach", "")
@@ -85,7 +114,9 @@ def _span(cells: dict[str, str]) -> Span:
     if teach.lower() not in _TEACH:
         raise InputError(f"teach is {teach!r}; it takes yes or no.")
     is_taught = _TEACH[teach.lower()]
-    return Span(start, end, clean_label(label) if label or is_taught else "", is_taught)
+    return Span(
+        start, end, clean_label(label) if label or is_taught else "", is_taught, _box(cells)
+    )
 
 
 def _seconds(name: str, text: str) -> float:

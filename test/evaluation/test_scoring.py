@@ -60,6 +60,27 @@ def test_overlapping_rows_mean_several_objects(cli, tmp_path):
     assert "never taught: mug" in said
 
 
+def test_boxes_are_scored_and_rows_that_cannot_be_missed_are_not_counted(cli, tmp_path):
+    still = [
+        (stamp, camera_messages(frame_of("red book"), stamp)) for stamp, _ in moments([None] * 3)
+    ]
+    bag = write_bag(tmp_path / "bag", [*still, *moments([None], first=30)])
+    box = ",".join(map(str, true_box("red book")))
+    rows = ["0,1,book,yes", f"1,2,book,,{box}", f"1.5,2,book,,{box}", "2,3,book,,0,0,50,50"]
+    rows += ["3,4,", "90,91,book"]
+    (tmp_path / "labels.csv").write_text(
+        "\n".join(["start,end,label,teach,x,y,width,height", *rows])
+    )
+    report = tmp_path / "new/report"
+    words = "replay", bag, "--labels", tmp_path / "labels.csv", "--report"
+    assert "labels.csv" in cli(*words, tmp_path / "labels.csv", status=1)
+    cli(*words, report, "--output", tmp_path / "newer/out.jsonl")
+    figures = json.loads((report / "report.json").read_text())
+    assert [figures["boxes"][key] for key in ("labelled", "recall", "precision")] == [20, 0.5, 0.5]
+    assert (figures["tracker_misses"], figures["accuracy"]) == (0, 1)
+    assert "never" not in (report / "index.html").read_text()
+
+
 def test_a_bag_is_taught_from_the_takes_that_were_kept_and_once(cli, tmp_path):
     take = Take(id="one", label="book", category="paper", box=to_roi(true_box("red book")))
     take.start, take.end = to_time(START), to_time(START + SECOND * 9 // 10)

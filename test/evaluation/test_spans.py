@@ -12,7 +12,6 @@ CLEAN = 'start,end,label,teach\n0,1.5,"caffè, lungo",yes\n62.5,70,,\n62.5,64,mu
     [
         CLEAN.encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-        CLEAN.encode("cp1252"),
         CLEAN.partition("\n")[2].encode(),
         f"Labels of Monday\n\n{CLEAN},,,\n".encode(),
         "Label;Start (s);END;Teach\ncaffè, lungo;0;1,5;TRUE\n;1:02,5;70;0\n mug ;62,5;64".encode(),
@@ -42,4 +41,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
 def test_a_bad_row_is_named_with_its_line(tmp_path, row, cause):
     (tmp_path / "labels.csv").write_text(f"start,end,label,teach\n\n{row}\n")
     with pytest.raises(InputError, match=f"line 3: .*{cause}"):
+        read_spans(tmp_path / "labels.csv")
+
+
+@pytest.mark.parametrize("code_page", ["cp1252", "mac_roman", "cp850"])
+def test_another_code_page_is_refused_and_not_guessed(tmp_path, code_page):
+    (tmp_path / "labels.csv").write_text(CLEAN, code_page)
+    with pytest.raises(InputError, match="save it as UTF-8"):
         read_spans(tmp_path / "labels.csv")
