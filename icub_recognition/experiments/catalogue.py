@@ -34,6 +34,7 @@ class Experiment(NamedTuple):
     x_label: str
     trials: Callable[[DataSet, int, Random], Trials]  # given the most trials for each point
     note: str = ""
+    has_tuned_curves: bool = False  # the paper's figure also shows fine-tuned classifiers
 
 
 def _in_imagenet(data: DataSet) -> Samples:
@@ -58,6 +59,10 @@ def crops(data: DataSet, trials: int, random: Random) -> Trials:
     if not any(sample.box for sample in samples):
         raise InputError("This needs whole frames with their img_info_LR.txt, as in iCubWorld.")
     return (Trial(crop, "category", [], [], {"accuracy": samples}, crop=crop) for crop in CROPS)
+
+
+def viewpoints(data: DataSet, trials: int, random: Random) -> Trials:
+    yield Trial("", "category", [], [], {"": _in_imagenet(data)})
 
 
 def frames(data: DataSet, trials: int, random: Random) -> Trials:
@@ -160,22 +165,19 @@ def _on_both_days(trial: Trial, data: DataSet) -> Trial:
     return replace(trial, tests={f"{trial.by}, same day": test, f"{trial.by}, another day": later})
 
 
-def nystrom(data: DataSet, trials: int, random: Random) -> Trials:
+def small_and_large(data: DataSet, trials: int, random: Random) -> Trials:
+    """The two categorization tasks on which the paper chose its hyperparameters."""
     train, validation, test = next(splits.by_instance(on_day(papers(data.samples, CATEGORIZED)), 1))
-    small = drawn(
-        train,
-        min(170, len(train) // len(grouped(train, "category")) // 4 + 1),
-        ["category"],
-        random,
-    )
-    for variant, chosen in (("small", small), ("large", train)):
-        for count in np.geomspace(
-            math.sqrt(len(chosen)), min(len(chosen), MOST_CENTRES), 5
-        ).round():
-            trial = Trial(
-                int(count), "category", chosen, validation, {"": test}, variant, centres=int(count)
-            )
-            yield _on_both_days(trial, data)
+    count = min(170, len(train) // len(grouped(train, "category")) // 4 + 1)
+    for variant, chosen in (("small", drawn(train, count, ["category"], random)), ("large", train)):
+        yield _on_both_days(Trial("", "category", chosen, validation, {"": test}, variant), data)
+
+
+def nystrom(data: DataSet, trials: int, random: Random) -> Trials:
+    for trial in small_and_large(data, trials, random):
+        size = len(trial.train)
+        for count in np.geomspace(math.sqrt(size), min(size, MOST_CENTRES), 5).round():
+            yield replace(trial, x=int(count), centres=int(count))
 
 
 def days(data: DataSet, trials: int, random: Random) -> Trials:
@@ -204,14 +206,17 @@ _TABLES = """The paper's Tables 4 and 5, with RLSC (categorization, identificati
 EXPERIMENTS = {
     "off-the-shelf": Experiment("4.1", "", off_the_shelf, _RECONSTRUCTED),
     "crops": Experiment("B.1", "crop", crops, _RECONSTRUCTED),
-    "frames": Experiment("4.2.1", "frames per sequence", frames),
-    "instances": Experiment("4.2.2", "objects per category", instances),
+    "viewpoints": Experiment("B.3", "frame", viewpoints, _RECONSTRUCTED),
+    "frames": Experiment("4.2.1", "frames per sequence", frames, has_tuned_curves=True),
+    "instances": Experiment("4.2.2", "objects per category", instances, has_tuned_curves=True),
     "invariance": Experiment("4.3", "taught on", invariance),
-    "identification": Experiment("5.1", "frames per object", identification),
+    "identification": Experiment("5.1", "frames per object", identification, has_tuned_curves=True),
     "identification-invariance": Experiment("5.2", "taught on", identification_invariance),
     "finetuned-features": Experiment("5.2.1", "taught on", finetuned_features),
-    "washington": Experiment("6", "", washington, _TABLES),
+    "washington": Experiment("6", "", washington, _TABLES, has_tuned_curves=True),
     "nystrom": Experiment("C.1", "Nyström centres", nystrom),
-    "days": Experiment("E", "frames", days),
+    "learning-rates": Experiment("C.2.2", "base learning rate", small_and_large),
+    "tuning-choices": Experiment("C.2.2", "", small_and_large),
+    "days": Experiment("E", "frames", days, has_tuned_curves=True),
     "incremental": Experiment("7", "objects taught so far", incremental),
 }

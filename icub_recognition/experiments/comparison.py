@@ -1,31 +1,47 @@
 """Chooses the methods that an experiment compares, and the trials that each one runs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 from icub_recognition.experiments import splits
 from icub_recognition.experiments.catalogue import tuning_and_testing
 from icub_recognition.experiments.datasets import DataSet
-from icub_recognition.experiments.methods import Method, OffTheShelf, PaperRecipe, Product, Setup
+from icub_recognition.experiments.methods import (
+    FineTuned,
+    Method,
+    OffTheShelf,
+    PaperRecipe,
+    Product,
+    Setup,
+)
 from icub_recognition.experiments.runner import Trial
+from icub_recognition.experiments.sweeps import SWEEPS
 
 
 def contenders(
     experiment: str, data: DataSet, trials: list[Trial], networks: list[str],
-    pretrained: bool, epochs: int | None, cache: Path, setup: Setup,
-) -> Iterator[tuple[Method, list[Trial]]]:  # fmt: skip
+    pretrained: bool, epochs: int | None, cache: Path, setup: Setup, with_tuned: bool = False,
+) -> Iterator[tuple[Method | FineTuned, list[Trial]]]:  # fmt: skip
     taught, untaught = (
         [trial for trial in trials if bool(trial.train) == kind] for kind in (True, False)
     )
     for network in networks:
         name = network if pretrained else f"{network} (random weights)"
+        tuned = FineTuned(setup, name, network, "adaptive", pretrained, epochs)
+        if experiment in SWEEPS:
+            yield from SWEEPS[experiment](tuned, trials)
+            continue
+        for strategy in ("adaptive", "conservative") if with_tuned else ():
+            yield replace(tuned, name=f"{name}, {strategy} fine-tuning", strategy=strategy), taught
         yield OffTheShelf(setup, name, network, pretrained), untaught
         yield PaperRecipe(setup, f"{name} + RLSC", network, pretrained), taught
         if experiment == "finetuned-features":
             for task, file in _fine_tuned(data, network, pretrained, epochs, cache, setup):
                 yield PaperRecipe(setup, f"{name} tuned for {task} + RLSC", str(file)), taught
-    yield Product(setup), taught
+    if experiment not in SWEEPS:
+        yield Product(setup), taught
 
 
 def _fine_tuned(

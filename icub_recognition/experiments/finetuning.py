@@ -2,7 +2,9 @@
 
 import hashlib
 import logging
+import threading
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,7 +26,11 @@ from icub_recognition.recognition import Recognizer
 from icub_recognition.recognition.calibrating import MOST_SHOWN, MOST_TAUGHT, calibrate
 from icub_recognition.views import View, resize
 
+# The usual and the higher dropout: before the head, in fc6 and fc7, and in the side branches.
+_DROPOUT_WITH_FC6 = (0.0, 0.5, 0.0), (0.0, 0.65, 0.0)
+_DROPOUT_WITHOUT = (0.4, 0.0, 0.7), (0.6, 0.0, 0.8)
 _AT_ONCE = 32  # pictures; a larger batch is summed over several passes
+_TRAINING = threading.Lock()  # torch has one random generator, and each run must be seeded
 _log = logging.getLogger(__name__)
 
 
@@ -34,15 +40,18 @@ class Hyperparameters(NamedTuple):
     hidden_rate: float  # of the other layers that are learnt from scratch, if there are any
     epochs: int
     batch: int
-    uses_adam: bool  # with no decay; otherwise SGD, with polynomial decay
+    uses_adam: bool  # with no decay; otherwise SGD
+    fresh_layers: int = 2  # below the head, or in each of GoogLeNet's side branches
+    more_dropout: bool = False
+    decay: float = 0.5  # the exponent of SGD's polynomial decay; 0 for a tenth every two epochs
 
 
 # Networks with fc6 and fc7 follow CaffeNet's column of the table, and all others GoogLeNet's.
 PROTOCOLS = {
     (True, "adaptive"): Hyperparameters(1e-3, 1e-2, 0, 6, 256, False),
     (True, "conservative"): Hyperparameters(0, 1e-4, 1e-4, 36, 256, False),
-    (False, "adaptive"): Hyperparameters(1e-5, 1e-2, 1e-3, 6, 32, True),
-    (False, "conservative"): Hyperparameters(0, 1e-2, 1e-3, 6, 32, True),
+    (False, "adaptive"): Hyperparameters(1e-5, 1e-2, 1e-3, 6, 32, True, more_dropout=True),
+    (False, "conservative"): Hyperparameters(0, 1e-2, 1e-3, 6, 32, True, more_dropout=True),
 }
 
 
@@ -56,6 +65,7 @@ class Tuning:
     validation: list[Sample]
     pretrained: bool = True
     epochs: int | None = None
+    changes: tuple[tuple[str, Any], ...] = ()  # to the strategy's Hyperparameters
 
     @property
     def digest(self) -> str:
@@ -67,6 +77,7 @@ class Tuning:
             self.validation,
             self.pretrained,
             self.epochs,
+            *self.changes,
         )
         return hashlib.sha1(repr(facts).encode()).hexdigest()
 
@@ -106,6 +117,18 @@ def finetune(tuning: Tuning, output: Path) -> None:
     resume.unlink(missing_ok=True)
 
 
+def tuned_accuracies(tuning: Tuning, tests: dict[str, list[Sample]]) -> dict[str, float]:
+    """Fine-tunes, and tests the network's own classifier as it was after its best epoch."""
+    with _TRAINING:
+        trainer, best = _Trainer(tuning), -1.0
+        for epoch in range(trainer.epochs):
+            if (accuracy := trainer.run_epoch(epoch)) >= best:
+                best, weights = accuracy, deepcopy(trainer.net.state_dict())
+        if trainer.epochs:
+            trainer.net.load_state_dict(weights)
+        return {panel: trainer.accuracy(samples) for panel, samples in tests.items() if samples}
+
+
 class _Trainer:
     def __init__(self, tuning: Tuning) -> None:
         self._tuning = tuning
@@ -115,7 +138,8 @@ class _Trainer:
         self.device = torch_device(tuning.setup.device)
         torch.manual_seed(0)
         self.net = Backbone(tuning.network, tuning.pretrained, tuning.setup.models)
-        self._protocol = PROTOCOLS[bool(self.net.hidden_layers()), tuning.strategy]
+        protocol = PROTOCOLS[bool(self.net.hidden_layers()), tuning.strategy]
+        self._protocol = protocol._replace(**dict(tuning.changes))
         self.epochs = self._protocol.epochs if tuning.epochs is None else tuning.epochs
         groups = self._prepare_layers()
         self.net.to(self.device)
@@ -136,21 +160,28 @@ class _Trainer:
             if isinstance(layer, nn.modules.batchnorm._BatchNorm):
                 layer.eval()
         for start in tqdm(range(0, len(samples), size), f"epoch {epoch + 1}", leave=False):
-            left = 1 - (epoch + start / len(samples)) / self.epochs
+            factor = self._rate_factor(epoch + start / len(samples))
             for group, rate in zip(self.optimizer.param_groups, self._rates, strict=True):
-                group["lr"] = rate * (1 if self._protocol.uses_adam else left**0.5)
+                group["lr"] = rate * factor
             self.optimizer.zero_grad()
             batch = samples[start : start + size]
             for images, classes in self._batches(batch, random):
                 (self._loss(images, classes) * len(classes) / len(batch)).backward()
             self.optimizer.step()
+        return self.accuracy(self._tuning.validation)
+
+    def accuracy(self, samples: list[Sample]) -> float:
         self.net.eval()
         with torch.no_grad():
-            right = [
-                self.net.head(self.net(x)).argmax(1) == y
-                for x, y in self._batches(self._tuning.validation)
-            ]
+            right = [self.net.head(self.net(x)).argmax(1) == y for x, y in self._batches(samples)]
         return float(torch.cat(right).float().mean())
+
+    def _rate_factor(self, epochs_done: float) -> float:
+        if self._protocol.uses_adam:
+            return 1
+        if not self._protocol.decay:
+            return 0.1 ** (epochs_done // 2)
+        return (1 - epochs_done / self.epochs) ** self._protocol.decay
 
     def export(self, output: Path) -> None:
         """Writes the network, with its model of `confidence` fitted on the validation pictures."""
@@ -186,16 +217,16 @@ class _Trainer:
     def _prepare_layers(self) -> list[dict]:
         net, protocol, count = self.net, self._protocol, len(self._classes)
         net.head = nn.Linear(net.size, count)
-        fresh = [
-            net.backbone.get_submodule(path) for path in net.hidden_layers() if protocol.hidden_rate
-        ]
-        self._dropout = 0.6 if protocol.uses_adam else 0.0  # fc6 and fc7 have their own, of 50%
+        hidden = net.hidden_layers()[::-1][: protocol.fresh_layers] if protocol.hidden_rate else []
+        fresh = [net.backbone.get_submodule(path) for path in reversed(hidden)]
+        usual, more = _DROPOUT_WITH_FC6 if net.hidden_layers() else _DROPOUT_WITHOUT
+        self._dropout, inner, side = more if protocol.more_dropout else usual
         for name, layer in net.backbone.named_modules():
             if isinstance(layer, nn.Dropout):
-                layer.p = 0.8 if "aux" in name else 0.5 if net.hidden_layers() else 0.0
+                layer.p = side if "aux" in name else inner
             if name in ("aux1", "aux2"):
                 layer.fc2 = nn.Linear(1024, count)
-                fresh += [layer.fc1, layer.fc2]
+                fresh += [layer.fc1, layer.fc2][2 - protocol.fresh_layers :]
         for layer in fresh:
             layer.reset_parameters()
         net.requires_grad_(protocol.base_rate > 0)
@@ -211,9 +242,8 @@ class _Trainer:
         output = self.net(images)
         features, *auxiliary = output if isinstance(output, tuple) else [output]
         logits = self.net.head(nn.functional.dropout(features, self._dropout))
-        return cross_entropy(logits, classes) + 0.3 * sum(
-            cross_entropy(a, classes) for a in auxiliary
-        )
+        sides = auxiliary if self._protocol.fresh_layers else []
+        return cross_entropy(logits, classes) + 0.3 * sum(cross_entropy(a, classes) for a in sides)
 
     def _batches(
         self, samples: list[Sample], random: np.random.Generator | None = None

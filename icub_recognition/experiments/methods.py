@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -138,6 +138,19 @@ class OffTheShelf(PaperRecipe):
         return lambda rows: np.argmax(
             [rows[:, IMAGENET_CLASSES[name]].max(axis=1) for name in names], axis=0
         )
+
+
+@dataclass(frozen=True)
+class FineTuned:
+    """A network that is fine-tuned on each trial, and answers with its own classifier."""
+
+    setup: Setup
+    name: str
+    network: str
+    strategy: str
+    pretrained: bool
+    epochs: int | None
+    changes: tuple[tuple[str, Any], ...] = ()  # to the strategy's hyperparameters
 
 
 Method = Product | PaperRecipe

@@ -62,7 +62,7 @@ def plot(points: list[Point], title: str, x_label: str, file: Path) -> None:
             if isinstance(places[0], str):
                 xs = np.array([places.index(x) for x in xs]) + (index + 0.5) * width - 0.4
                 drawn[method] = axes.bar(xs, 100 * means, width, **style)
-                axes.set_xticks(range(len(places)), places)
+                axes.set_xticks(range(len(places)), places, rotation=30 * (len(places) > 5))
             else:
                 drawn[method] = axes.errorbar(xs, 100 * means, marker="o", **style)
                 axes.set_xscale("log" if max(places) > 12 * min(places) else "linear")

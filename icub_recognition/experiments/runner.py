@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from tqdm import tqdm
 
 from icub_recognition.errors import InputError
 from icub_recognition.experiments.datasets import CROPS, DataSet, Sample
-from icub_recognition.experiments.methods import Examples, Method, Product
+from icub_recognition.experiments.methods import Examples, FineTuned, Method, Product
 from icub_recognition.files import new_file
 
 _CHUNK, _BATCH = 128, 8  # pictures in a cached file, and in memory at once
@@ -77,7 +78,45 @@ class Runner:
             self._chunks[-1].append(sample)
         self._fingerprints: dict[int, str] = {}
 
-    def run(self, method: Method, trials: Sequence[Trial]) -> list[Outcome]:
+    def run(self, method: Method | FineTuned, trials: Sequence[Trial]) -> list[Outcome]:
+        results = (
+            self._tune(method, trials)
+            if isinstance(method, FineTuned)
+            else self._learn(method, trials)
+        )
+        return [
+            Outcome(panel, ", ".join(filter(None, [method.name, trial.variant])), trial.x, accuracy)
+            for trial, file in zip(trials, results, strict=True)
+            for panel, accuracy in json.loads(file.read_text()).items()
+        ]
+
+    def judge_frames(self, method: Method, trial: Trial) -> dict[Sample, bool]:
+        """Returns whether an untaught method is right for each of the trial's test pictures."""
+        (samples,) = (
+            sorted(s, key=lambda one: self._places[one.path]) for s in trial.tests.values()
+        )
+        names, embedding = (
+            sorted({getattr(sample, trial.by) for sample in samples}),
+            dict[Path, tuple](),
+        )
+        test = self._locate(method, trial, samples, names, embedding)
+        self._complete(_embed, embedding, f"{method.name}: features")
+        predict = method.learn(names, _Rows().load(), _Rows().load(), 0)
+        is_right = np.concatenate([*map(predict, test.blocks())]) == test.classes
+        return dict(zip(samples, is_right.tolist(), strict=True))
+
+    def _tune(self, method: FineTuned, trials: Sequence[Trial]) -> list[Path]:
+        tasks, results = {}, []
+        for trial in trials:
+            samples = chain(trial.train, trial.validation, *trial.tests.values())
+            chunks = sorted({self._places[sample.path][0] for sample in samples})
+            key = method, trial, list(map(self._fingerprint, chunks))
+            results.append(self._cache / f"{_digest(key)}.json")
+            tasks[results[-1]] = method, trial
+        self._complete(_score_tuned, tasks, f"{method.name}: trials")
+        return results
+
+    def _learn(self, method: Method, trials: Sequence[Trial]) -> list[Path]:
         embedding: dict[Path, tuple] = {}
         scoring: dict[Path, tuple] = {}
         results = []
@@ -98,11 +137,7 @@ class Runner:
             scoring[results[-1]] = task
         self._complete(_embed, embedding, f"{method.name}: features")
         self._complete(_score, scoring, f"{method.name}: trials")
-        return [
-            Outcome(panel, ", ".join(filter(None, [method.name, trial.variant])), trial.x, accuracy)
-            for trial, file in zip(trials, results, strict=True)
-            for panel, accuracy in json.loads(file.read_text()).items()
-        ]
+        return results
 
     def _locate(
         self, method: Method, trial: Trial, samples: list[Sample], names: list[str],
@@ -183,6 +218,20 @@ def _score(
         for panel, test in tests.items()
         if test.classes
     }
+    _save(file, accuracies)
+
+
+def _score_tuned(file: Path, method: FineTuned, trial: Trial) -> None:
+    from icub_recognition.experiments.finetuning import Tuning, tuned_accuracies  # imports torch
+
+    tuning = Tuning(
+        method.setup, method.network, method.strategy, trial.by, trial.train, trial.validation,
+        method.pretrained, method.epochs, method.changes,
+    )  # fmt: skip
+    _save(file, tuned_accuracies(tuning, trial.tests))
+
+
+def _save(file: Path, accuracies: dict[str, float]) -> None:
     with new_file(file, overwrite=True, private=False) as draft:
         draft.write_text(json.dumps(accuracies))
 

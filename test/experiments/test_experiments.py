@@ -33,11 +33,23 @@ def pictures_at(root, names):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", sorted(set(EXPERIMENTS) - {"washington"}))
+@pytest.mark.parametrize("name", sorted(set(EXPERIMENTS) - {"washington", "viewpoints"}))
 def test_every_experiment_runs_on_simulated_recordings(cli, world, cache, tmp_path, name):
     found = points(cli, name, world, tmp_path, cache)
     best = max(point["mean"] for point in found if point["method"].startswith("mobilenetv3"))
     assert best > 0.25  # which is chance, among four categories
+
+
+def test_the_map_of_viewpoints_has_each_frame(cli, world, cache, tmp_path):
+    rows = points(cli, "viewpoints", world, tmp_path, cache)
+    assert {row["sequence"] for row in rows} == {"ROT3D", "MIX"}
+    assert {len(row["right"]) for row in rows} == {2}
+
+
+@pytest.mark.long
+def test_the_fine_tuned_classifiers_get_curves_of_their_own(cli, world, cache, tmp_path):
+    found = points(cli, "identification", world, tmp_path, cache, "--finetune")
+    assert len({point["method"] for point in found}) == 4
 
 
 def test_an_experiment_sets_the_product_beside_the_paper_and_is_kept(cli, world, cache, tmp_path):
