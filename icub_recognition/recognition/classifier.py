@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from icub_recognition.memory.store import KnownObject
 from icub_recognition.recognition.confidence import MIN_CONFIDENCE, Cues
-from icub_recognition.recognition.embedders.colours import new_strong_colours
+from icub_recognition.recognition.embedders.colours import lost_contrast, new_strong_colours
 from icub_recognition.recognition.embedders.interface import Blocks, Calibration
 from icub_recognition.recognition.logistic import sigmoid
 from icub_recognition.recognition.rlsc import balanced_moments, balanced_rlsc, predict
@@ -186,15 +186,18 @@ class Classifier:
             return mean(log_distances(rows, views, block)) if block else 0
 
         kinds, known_kinds = unit(rows[:, blocks.kind]), unit(views[:, blocks.kind])
-        kind = mean((kinds @ known_kinds.T).max(axis=1) + kinds @ unit(known_kinds.mean(axis=0))) / 2
-        new_colours = mean(new_strong_colours(rows[:, blocks.colours], views[:, blocks.colours]))
+        kind = (
+            mean((kinds @ known_kinds.T).max(axis=1) + kinds @ unit(known_kinds.mean(axis=0))) / 2
+        )
+        colours = rows[:, blocks.colours], views[:, blocks.colours]
         cues = Cues(
             detail_distance=distance(blocks.detail),
             texture_distance=distance(blocks.textures),
             patch_distance=distance(blocks.patches),
             kind_similarity=kind,
             high_similarity=max(kind - _SIBLING, 0),
-            new_colours=new_colours * max(kind - _OTHER_KIND, 0),
+            new_colours=mean(new_strong_colours(*colours)) * max(kind - _OTHER_KIND, 0),
+            lost_contrast=mean(lost_contrast(*colours)),
             detail_margin=lead(terms.detail, 0.5),
             shape_score=math.sqrt(terms.shape[best] / _SHAPE_WEIGHT),
             margin=math.log(lead(scores, 1) + 0.05),

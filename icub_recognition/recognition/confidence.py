@@ -19,6 +19,7 @@ class Cues(NamedTuple):
     kind_similarity: float = 0
     high_similarity: float = 0  # the part of the above that siblings have too
     new_colours: float = 0  # strong colours that it never had; they count most among siblings
+    lost_contrast: float = 0  # between light and dark parts, which all its views have
     detail_margin: float = 0  # of its RLSC score, over the best other object
     shape_score: float = 0
     margin: float = 0  # log of the lead of its whole score

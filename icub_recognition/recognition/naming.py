@@ -21,11 +21,9 @@ _PERIOD_WHEN_SURE = 0.38 * SECOND
 _PERIOD_WHEN_STILL = 2 * SECOND  # for each object in view
 _PERIOD_OF_WHOLE = 2 * SECOND
 _BACKGROUND_BATCH = 4
-_SURELY_IT, _SURELY_NOT_IT = 0.8, 0.01  # confidences
+_SURELY_IT, _UNLIKELY, _SURELY_NOT_IT = 0.8, 0.05, 0.01  # confidences
 _CARRIED_CONFIDENCE = 0.7
-_TURNING = (
-    0.9  # the distance between two embeddings, as in `sameness`, up to which it is one object
-)
+_TURNING = 0.9  # the most distance, as in `sameness`, between two looks at one object
 _GAP, _LONGEST_CARRY = 0.3 * SECOND, 5 * SECOND
 _STILL = 0.01  # mean difference of two thumbnails
 _TRACK_TIMEOUT = 2 * SECOND
@@ -80,15 +78,16 @@ class _Track:
 
     def add(self, view: View, sample: _Sample, by_itself: Answer, limits: Limits) -> None:
         self._is_confirmed = bool(self._samples) and by_itself.object_id == self._answer.object_id
+        last = self._samples[-1] if self._samples else sample
+        has_jumped = (
+            distances(sample.embedding.row[None], last.embedding.row[None], limits) > _TURNING
+        )
         if by_itself.object_id and by_itself.confidence > _SURELY_IT:
             self._carried = FoundAs(by_itself.object_id, _CARRIED_CONFIDENCE), sample.stamp
-        elif self._carried:
-            step = distances(
-                sample.embedding.row[None], self._samples[-1].embedding.row[None], limits
-            )
-            if step.item() > _TURNING or sample.stamp - self._carried[1] > _LONGEST_CARRY:
-                self._carried = None
-        if not self._is_confirmed and not _SURELY_NOT_IT < by_itself.confidence < _SURELY_IT:
+        elif self._carried and (has_jumped or sample.stamp - self._carried[1] > _LONGEST_CARRY):
+            self._carried = None
+        least = _UNLIKELY if has_jumped else _SURELY_NOT_IT
+        if not self._is_confirmed and not least < by_itself.confidence < _SURELY_IT:
             self._samples.clear()  # the track clearly shows something else now
         self._samples.append(sample)
         self._last_whole = sample if sample.is_whole else self._last_whole
@@ -131,6 +130,7 @@ class Namer:
         background: Executor | None = None,
     ) -> None:
         self.window = window
+        self.is_behind = False  # the last frame had new objects that it has not answered for yet
         self._describe = embed or recognizer.describe
         self._recognizer, self._background = recognizer, background
         self._tracks: dict[int, _Track] = {}
@@ -167,6 +167,7 @@ class Namer:
             self._pending = background.submit(self._embed, later, stamp)
         self._add(self._embed(new, stamp), classifier)
 
+        self.is_behind = any(track.last_embedded is None for track in tracks)
         named = [
             (
                 tracked,

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from icub_recognition.errors import InputError, StoreError
+from icub_recognition.exposure import brightened
 from icub_recognition.labels import clean_category, clean_label
 from icub_recognition.memory import changes, history
 from icub_recognition.memory.cache import Key
@@ -109,7 +110,7 @@ class Recognizer:
         )
         if not classifier.objects:
             return []
-        return self._load_searcher().find(image, classifier, least)
+        return self._load_searcher().find(brightened(image), classifier, least)
 
     def learn(
         self,
@@ -164,6 +165,11 @@ class Recognizer:
 
     def redo(self, change_id: int = 0) -> str:
         return self.change(changes.redo, change_id)
+
+    def purge(self) -> dict[str, list[str]]:
+        """Erases for good, as `changes.purge` does."""
+        with self._lock:
+            return changes.purge(self.store)
 
     def history(self) -> list[Change]:
         """Returns the changes since the last purge, the newest first."""

@@ -8,16 +8,14 @@ import numpy as np
 from icub_recognition.labels import counted
 from icub_recognition.memory.store import KnownObject
 from icub_recognition.recognition.classifier import Classifier
-from icub_recognition.recognition.sameness import Limits, distances, unit
+from icub_recognition.recognition.sameness import Limits, distances, group_sides, unit
 
 _NEIGHBOURS = 3  # objects that each one is compared with, view by view
 _MOST_VIEWS = 300  # of an object that are compared
 _FEW_VIEWS, _FEW_SIDES = 5, 3
 # Distances as in `sameness`, where 1 is the limit between one object and two:
-_DUPLICATE, _CONFUSABLE, _SAME_SIDE = 0.2, 0.55, 0.4
-_FITS_OTHER = (
-    0.35  # a misfiled view's distance from the other object, as a share of that from its own
-)
+_DUPLICATE, _CONFUSABLE = 0.2, 0.55
+_FITS_OTHER = 0.35  # of a misfiled view's distance from its own object
 
 
 class Issue(NamedTuple):
@@ -67,11 +65,10 @@ class Review:
                 advice = f"{known.name} is easily confused with {other.name}. Show more of both."
                 yield Issue("confusable", known, advice, other)
 
-        own = distances(rows, rows, self._limits)
         if len(rows) < _FEW_VIEWS:
             advice = f"{known.name} has only {counted(len(rows), 'view')}. Show it again, and turn it round."
             yield Issue("weak", known, advice)
-        elif _count_sides(own) < _FEW_SIDES:
+        elif len(set(group_sides(rows, self._limits))) < _FEW_SIDES:
             advice = f"All views of {known.name} look alike. If it has other sides, show them too."
             yield Issue("weak", known, advice)
         yield from self._misfiled(index, every_row)
@@ -102,11 +99,3 @@ class Review:
 
 def _some(rows: np.ndarray) -> np.ndarray:
     return rows[:: (len(rows) - 1) // _MOST_VIEWS + 1]
-
-
-def _count_sides(own: np.ndarray) -> int:
-    sides: list[int] = []
-    for index in range(len(own)):
-        if (own[index, sides] > _SAME_SIDE).all():
-            sides.append(index)
-    return len(sides)

@@ -11,6 +11,7 @@ import numpy as np
 # For each block of features: its columns, and the cosine below which two objects differ.
 Limits = Sequence[tuple[slice, float]]
 # Distances within which two views are chained together:
+_SAME_SIDE = 0.4
 _SAME_POSE = 0.65
 _NEXT_POSE = 0.9  # for a view and the one after it
 
@@ -40,6 +41,17 @@ def group_views(rows: np.ndarray, limits: Limits) -> np.ndarray:
         first, second = np.sort(numbers[list(np.unravel_index(between.argmin(), between.shape))])
         groups[groups == second] = first
     return groups
+
+
+def group_sides(rows: np.ndarray, limits: Limits) -> list[int]:
+    """Returns, for each view of one object, the index of the first view of the same side."""
+    firsts: list[int] = []
+    sides = []
+    for index, apart in enumerate(distances(rows, rows, limits)):
+        if (apart[firsts] > _SAME_SIDE).all():
+            firsts.append(index)
+        sides.append(firsts[apart[firsts].argmin()])
+    return sides
 
 
 def unit(rows: np.ndarray) -> np.ndarray:

@@ -15,8 +15,8 @@ from icub_recognition.memory import changes
 from icub_recognition.memory.cache import FeatureCache
 from icub_recognition.memory.store import Store
 from icub_recognition.networks import runtime
+from icub_recognition.networks.hub import find_weights
 from icub_recognition.networks.specs import DINOV2, MOBILENET
-from icub_recognition.networks.weights import find_weights
 from icub_recognition.recognition import Recognizer
 from icub_recognition.recognition.embedders.pretrained import PretrainedEmbedder
 from support import pictures, recognize, teach, view_of

@@ -11,10 +11,12 @@ from icub_recognition.recognition.embedders.finetuned import FineTunedEmbedder
 from icub_recognition.recognition.embedders.interface import Embedder
 from icub_recognition.recognition.embedders.pretrained import PretrainedEmbedder
 
+# The recognizers of one process share the default networks.
+_pretrained = lru_cache(maxsize=1)(PretrainedEmbedder)
 
-@lru_cache(maxsize=1)  # so that the recognizers of one process share their networks
+
 def load_embedder(models: Path | None, device: str, network: Path | None) -> Embedder:
     """The arguments are the settings of the same names."""
     if network:
-        return FineTunedEmbedder(network, device)
-    return PretrainedEmbedder(models, device)
+        return FineTunedEmbedder(network, device)  # its file may have changed since the last time
+    return _pretrained(models, device)

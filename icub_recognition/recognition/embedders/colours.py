@@ -11,6 +11,7 @@ from icub_recognition.views import resize
 _BINS = (11, 11, 4)  # red against green, yellow against blue, and brightness
 COLOUR_COLUMNS = math.prod(_BINS)
 _STRENGTH = np.clip(np.hypot(*(np.indices(_BINS)[:2] - 5)) - 2, 0, 2).ravel()  # 0 near grey
+_LOG_BRIGHTNESS = np.log([0.12, 0.35, 0.65, 1])  # of each bin
 
 
 def embed_colours(views: Sequence[Framed]) -> np.ndarray:
@@ -49,6 +50,24 @@ def new_strong_colours(histograms: np.ndarray, known: np.ndarray) -> np.ndarray:
 
     Light and shade move the pale colours about, but they do not turn a black cup red.
     """
-    shares, known_shares = (rows.astype(np.float32) ** 2 for rows in (histograms, known))
-    shares, known_shares = (rows / rows.sum(axis=1)[:, None] for rows in (shares, known_shares))
-    return np.sqrt(np.maximum(shares - 2 * known_shares.max(axis=0), 0) @ _STRENGTH)
+    return np.sqrt(np.maximum(_shares(histograms) - 2 * _shares(known).max(axis=0), 0) @ _STRENGTH)
+
+
+def lost_contrast(histograms: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Returns, for each histogram, how much more evenly bright it is than any known one.
+
+    A white bowl has no colour that a black and white cup lacks. One known view proves nothing.
+    """
+
+    def contrast(rows: np.ndarray) -> np.ndarray:
+        by_brightness = _shares(rows).reshape(len(rows), -1, _BINS[2]).sum(axis=1)
+        variance = by_brightness @ _LOG_BRIGHTNESS**2 - (by_brightness @ _LOG_BRIGHTNESS) ** 2
+        return np.sqrt(variance.clip(0))
+
+    lost = np.maximum(contrast(known).min() - contrast(histograms), 0)
+    return lost * (len(known) - 1) / (len(known) + 1)
+
+
+def _shares(histograms: np.ndarray) -> np.ndarray:
+    counts = histograms.astype(np.float32) ** 2
+    return counts / counts.sum(axis=1)[:, None]
