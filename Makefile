@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 BUILD_INPUTS := CMakeLists.txt package.xml pyproject.toml requirements*.txt setup.cfg setup.py \
-	$(wildcard msg/*.msg srv/*.srv action/*.action launch/*.py)
+	$(wildcard msg/*.msg srv/*.srv action/*.action launch/*.py cmake/*.cmake)
 
 .PHONY: install demo test check-long bench
 

@@ -28,10 +28,15 @@
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
+  <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
   <!-- For examples/ -->
   <exec_depend>cv_bridge</exec_depend>
   <exec_depend>message_filters</exec_depend>
+  <!-- For names in any script, in debug_image and videos -->
+  <exec_depend>fontconfig</exec_depend>
+  <exec_depend>fonts-noto</exec_depend>
+
   <!-- torch and the rest of requirements.txt come from scripts/make_venv. -->
 
   <member_of_group>rosidl_interface_packages</member_of_group>

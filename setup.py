@@ -19,7 +19,7 @@ ROS_WHEELS = [
 ]
 
 
-def build_with_cmake(folder: Path) -> Path:
+def build_with_cmake(source: str, folder: Path) -> Path:
     """Build in `folder`, and return the prefix that the result is installed in."""
     import ament_package
 
@@ -36,22 +36,36 @@ def build_with_cmake(folder: Path) -> Path:
         "-DPROGRAM_PYTHON=/usr/bin/env python3",
         "-DPYTHON_INSTALL_DIR=python",
     ]
-    for step in (["-B", folder, *options], ["--build", folder], ["--install", folder, "--strip"]):
+    for step in (
+        ["-S", source, "-B", folder, *options],
+        ["--build", folder],
+        ["--install", folder, "--strip"],
+    ):
         subprocess.run(["cmake", *map(str, step)], check=True, env=environment)
     return prefix
 
 
 class BuildWithCMake(build_ext):
     def run(self) -> None:
-        prefix = build_with_cmake(Path(self.build_temp).resolve())
+        prefix = build_with_cmake(".", Path(self.build_temp, NAME).resolve())
+        tf_prefix = build_with_cmake("cmake/tf2_msgs", Path(self.build_temp, "tf2_msgs").resolve())
         package = next(prefix.rglob(f"{NAME}/msg/__init__.py")).parents[1]
         # The type-support libraries must land in the environment's lib/, where ROS looks.
         patterns = ("lib/*.so", f"lib/{NAME}/*", "share/**/*")
         self.distribution.data_files[:] = [
-            (str(file.parent.relative_to(prefix)), [str(file)])
+            (str(file.parent.relative_to(root)), [str(file)])
+            for root in (prefix, tf_prefix)
             for pattern in patterns
-            for file in prefix.glob(pattern)
+            for file in root.glob(pattern)
             if file.is_file()
+        ]
+        # As data too, since an editable install takes nothing else from outside the checkout.
+        site = Path("lib/python{}.{}/site-packages".format(*sys.version_info))
+        tf_package = next(tf_prefix.rglob("tf2_msgs/msg/__init__.py")).parents[1]
+        self.distribution.data_files += [
+            (str(site / file.parent.relative_to(tf_package.parent)), [str(file)])
+            for file in tf_package.rglob("*")
+            if file.suffix in (".py", ".so")
         ]
         ignore = shutil.ignore_patterns("*.c", "__pycache__")
         if self.editable_mode:

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The nodes use this unless FASTRTPS_DEFAULT_PROFILES_FILE names another. -->
+<!-- The nodes use this unless FASTDDS_ or FASTRTPS_DEFAULT_PROFILES_FILE names another. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <!-- The default segment is smaller than one 640x480 image, so best-effort images get lost. -->
   <transport_descriptors>

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import yaml
 
 from icub_recognition.errors import InputError
-from icub_recognition.files import config_folder, read_limited
+from icub_recognition.files import config_folder, read_text
+from icub_recognition.parameter_files import read_sections
 
 T = TypeVar("T")
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
@@ -78,6 +79,15 @@ class CameraSettings:
     )
     depth_scale: float = setting(
         0.001, "Metres per unit of 16-bit depth.", limits=(1e-6, 1), live=True
+    )
+    camera_name: str = setting(
+        "", "For each camera but the first: its tracker's name, and the prefix of its own topics."
+    )
+    optical_frame: str = setting(
+        "", "The TF frame of the left image (z forward, y down), if its header names another."
+    )
+    detections_topic: str = setting(
+        "", "Another detector's `Detection2DArray` on the left image, to use in place of `scene`."
     )
     camera_hint: str = setting("", "Advice about the driver, shown when its images are missing.")
 
@@ -148,6 +158,14 @@ class RecognitionSettings:
 
 
 @dataclass(frozen=True)
+class WorldSettings:
+    world_frame: str = setting(
+        "", "The fixed TF frame of poses, such as `map`; without it they are in the camera's."
+    )
+    base_frame: str = setting("base_link", "The TF frame whose x axis is the robot's ahead.")
+
+
+@dataclass(frozen=True)
 class SourceSettings:
     source: str = setting(
         "", "Play this in a loop in place of a camera: a bag, folder, video, /dev/video0 or `sim`."
@@ -188,6 +206,7 @@ GROUPS = (
     AcquisitionSettings,
     NetworkSettings,
     RecognitionSettings,
+    WorldSettings,
     SpeechSettings,
     ConsoleSettings,
 )
@@ -205,6 +224,17 @@ def parse_values(values: Mapping[str, object]) -> dict[str, Any]:
     return {name: known[name].parse(name, value) for name, value in values.items()}
 
 
+def without_foreign(values: Mapping[str, T]) -> dict[str, T]:
+    """Drops other programs' names. A near miss of one of ours stays, so that it is refused."""
+    known = declared(*GROUPS)
+    anagrams = [sorted(name) for name in known]
+    return {
+        name: value
+        for name, value in values.items()
+        if difflib.get_close_matches(name.lower(), known, cutoff=0.88) or sorted(name) in anagrams
+    }
+
+
 def select(group: type[T], values: Mapping[str, Any]) -> T:
     """Builds a group of settings from the parsed values that belong to it."""
     return group(**{name: values[name] for name in declared(group) if name in values})
@@ -219,34 +249,26 @@ def resolve_settings(given: Mapping[str, object]) -> dict[str, Any]:
     """Returns the given values, with defaults from the file and the preset that they name."""
     values = parse_values(given)
     if values.get("params_file"):
-        values = read_settings_file(Path(values["params_file"]).expanduser()) | values
+        values = read_settings_file(Path(values["params_file"]).expanduser(), values) | values
     if values.get("camera"):
         values = _read_preset(values["camera"]) | values
     return values
 
 
-def read_settings_file(path: Path) -> dict[str, Any]:
-    """Reads a ROS parameter file or plain `name: value` lines. Names are unique across the nodes."""
+def read_settings_file(path: Path, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Reads a ROS parameter file or plain `name: value` lines. `given` says which nodes are ours."""
+    namespace, camera_name = ((given or {}).get(name, "") for name in ("namespace", "camera_name"))
+    names = [tracker_name(camera_name), "acquisition", "recognition", "console", "speech"]
     try:
-        return parse_values(_flatten(yaml.safe_load(read_limited(path, megabytes=1)) or {}))
+        tree = yaml.safe_load(read_text(path, megabytes=1)) or {}
+        shared, own = read_sections(tree, namespace, [*names, "icub_recognition"])
+        return parse_values(without_foreign(shared) | own)
     except (OSError, yaml.YAMLError, InputError) as error:
         raise InputError(f"Cannot use {path}: {error}") from error
 
 
-def _flatten(tree: object) -> dict[str, object]:
-    if not isinstance(tree, dict):
-        raise InputError("expected `name: value` lines.")
-    values: dict[str, object] = {}
-    for key, value in tree.items():
-        if isinstance(value, dict):
-            entries = _flatten(value)
-        else:
-            text = ",".join(map(str, value)) if isinstance(value, list) else value
-            entries = {str(key).lower(): text}
-        for name, entry in entries.items():
-            if values.setdefault(name, entry) != entry:
-                raise InputError(f"{name} is given twice, as {values[name]} and as {entry}.")
-    return values
+def tracker_name(camera_name: str) -> str:
+    return f"tracker_{camera_name}" if camera_name else "tracker"
 
 
 def _read_preset(camera: str) -> dict[str, Any]:

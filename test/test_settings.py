@@ -31,6 +31,8 @@ def test_arguments_beat_the_file_which_beats_the_preset(tmp_path):
         ),
         ("zed", "zed/zed_node/rgb/color/rect/image", "zed/zed_node/depth/depth_registered"),
         ("oak", "oak/rgb/image_rect", "oak/stereo/image_raw"),
+        ("oak", "oak/rgb/image_raw", "oak/stereo/image_raw"),
+        ("icub", "icub/cam/left", "icub/cam/right"),
         ("usb_cam", "image_raw", None),
     ],
 )
@@ -80,3 +82,17 @@ def test_the_manual_lists_every_setting_as_it_is_declared():
 def test_only_a_live_camera_as_the_source_keeps_its_memory(source, is_scratch):
     arguments = describe_nodes(resolve_settings({"source": source}))["recognition"]
     assert any(SCRATCH_MEMORY in word for word in arguments) == is_scratch
+
+
+def test_a_whole_robots_parameter_file_gives_each_tracker_its_own_section(tmp_path):
+    file = tmp_path / "robot.yaml"
+    file.write_text(
+        "/**:\n  ros__parameters: {use_sim_time: true, robot_name: icub}\n"
+        "amcl:\n  ros__parameters: {max_particles: 500, max_range: 12}\n"
+        "/left/tracker:\n  ros__parameters: {max_range: 1}\n"
+        "/right/tracker:\n  ros__parameters: {max_rnge: 2}\n"
+    )
+    values = resolve_settings({"params_file": file, "namespace": "left"})
+    assert (values["max_range"], values["use_sim_time"]) == (1, True)
+    with pytest.raises(InputError, match="Did you mean 'max_range'"):
+        resolve_settings({"params_file": file, "namespace": "right"})

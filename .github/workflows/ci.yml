@@ -7,7 +7,10 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
-      - run: make test
+      # The runner's disk is too small for torch's CUDA libraries, which the tests do not use.
+      - run: sudo --preserve-env=PIP_EXTRA_INDEX_URL .ci/run
+        env:
+          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
   jazzy:
     runs-on: ubuntu-24.04
     steps:

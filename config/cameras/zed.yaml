@@ -1,4 +1,4 @@
-# zed_wrapper 5.1 and later, with its default camera_name.
-left_topic: /zed/zed_node/rgb/color/rect/image
+# zed_wrapper, with its default camera_name. The second name is that of versions before 5.1.
+left_topic: /zed/zed_node/rgb/color/rect/image|/zed/zed_node/rgb/image_rect_color
 depth_topic: /zed/zed_node/depth/depth_registered
-camera_hint: With a zed_wrapper before 5.1, add left_topic:=/zed/zed_node/rgb/image_rect_color.
+camera_hint: Start the driver with `ros2 launch zed_wrapper zed_camera.launch.py camera_model:=MODEL`.

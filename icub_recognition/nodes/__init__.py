@@ -6,19 +6,39 @@ other folders, which know nothing of ROS.
 
 import importlib
 import os
+import shutil
 import signal
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 from icub_recognition import use_one_thread_per_task
-from icub_recognition.files import config_folder
+from icub_recognition.files import cache_folder, config_folder, new_file
+
+# Fast DDS 3 reads the first, and Fast DDS 2 the second.
+_PROFILE_VARIABLES = "FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"
+_ROOMY = 200 * 2**20  # bytes of shared memory
 
 
 def prepare_process() -> None:
     """Call before rclpy, NumPy and OpenCV start."""
     use_one_thread_per_task()
-    if "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
-        profile = str(config_folder() / "fastdds.xml")
-        os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", profile)
+    profile = next(filter(None, map(os.environ.get, _PROFILE_VARIABLES)), None) or _own_profile()
+    for name in _PROFILE_VARIABLES:
+        os.environ.setdefault(name, str(profile))
+
+
+def _own_profile() -> Path:
+    """Each process reserves its segment whole, and Docker gives all of them 64 MB by default."""
+    profile = config_folder() / "fastdds.xml"
+    with suppress(OSError):
+        if shutil.disk_usage("/dev/shm").total < _ROOMY:
+            small = cache_folder() / "fastdds-small.xml"
+            small.parent.mkdir(parents=True, exist_ok=True)
+            with new_file(small, overwrite=True, private=False) as draft:
+                draft.write_text(profile.read_text().replace(str(16 * 2**20), str(5 * 2**20)))
+            return small
+    return profile
 
 
 def module_command(module: str) -> list[str]:

@@ -5,21 +5,26 @@ import logging
 import signal
 import subprocess
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from icub_recognition.errors import Error
 from icub_recognition.nodes import module_command
-from icub_recognition.nodes.graph import USER_ERROR, describe_nodes
+from icub_recognition.nodes.graph import OPTIONAL_NODES, Restarts, describe_nodes
 
 _PR_SET_PDEATHSIG = 1
 _log = logging.getLogger(__name__)
 
 
 class Launcher:
-    def __init__(self, values: dict[str, Any], output: Any = None) -> None:
+    def __init__(
+        self, values: dict[str, Any], output: Any = None, ros_arguments: Sequence[str] = ()
+    ) -> None:
+        """Every node also gets the `ros_arguments`."""
+        self._ros_arguments = ros_arguments
         self._nodes, self._output = describe_nodes(values), output
         self.processes: dict[str, subprocess.Popen] = {}
-        self._crashes: dict[str, list[float]] = {name: [] for name in self._nodes}
+        self._restarts = {name: Restarts(time.monotonic()) for name in self._nodes}
 
     def __enter__(self) -> "Launcher":
         for name in self._nodes:
@@ -38,19 +43,22 @@ class Launcher:
                 process.wait()
 
     def revive(self) -> None:
-        """Restarts each node that has ended. Raises if one cannot run, or keeps crashing."""
-        for name, process in self.processes.items():
-            if process.poll() is not None:
-                self._crashes[name].append(time.monotonic())
-            is_looping = sum(time.monotonic() - when < 30 for when in self._crashes[name]) >= 5
-            if process.returncode == USER_ERROR or is_looping:
-                raise Error(f"The {name} node cannot run; it said why above.")
-            if process.returncode is not None:
-                _log.warning("The %s node ended with %d; restarting it.", name, process.returncode)
+        """Restarts each node that has ended. Raises if one that is needed cannot run."""
+        for name, process in list(self.processes.items()):
+            if (status := process.poll()) is None:
+                continue
+            if self._restarts[name].is_worthwhile(status, time.monotonic()):
+                _log.warning("The %s node ended with %d; restarting it.", name, status)
                 self._start(name)
+            elif name in OPTIONAL_NODES and len(self.processes) > 1:
+                _log.warning("The %s node cannot run; the others go on without it.", name)
+                del self.processes[name]
+            else:
+                raise Error(f"The {name} node cannot run; it said why above.")
 
     def _start(self, name: str) -> None:
         command = [*module_command(__package__), name, "--ros-args", *self._nodes[name]]
+        command += self._ros_arguments
         prctl = ctypes.CDLL(None).prctl
         self.processes[name] = subprocess.Popen(
             command, stdout=self._output, stderr=self._output,
