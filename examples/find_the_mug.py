@@ -1,53 +1,50 @@
 #!/usr/bin/env python3
-"""Finds an object by its label, prints where it is, and saves its picture.
+"""A task node: asks for an object, and prints its pose in the robot's own frame.
 
-    python3 find_the_mug.py [LABEL]
+    python3 find_the_mug.py [QUERY]
 
-Needs a ROS distribution's cv_bridge and message_filters, and the nodes running.
+For a pose in base_link, the nodes must run with world_frame:=map, or another fixed frame.
 """
 
+import math
 import sys
 
-import cv2
-import message_filters
 import rclpy
-from cv_bridge import CvBridge
-from rclpy.task import Future
-from sensor_msgs.msg import Image
+from rclpy.utilities import remove_ros_args
 
-from icub_recognition.msg import RecognizedObjects
+from icub_recognition.srv import FindObject
 
 
-def main() -> None:
+def main() -> int:
     rclpy.init()
-    label = (rclpy.utilities.remove_ros_args(sys.argv)[1:] or ["mug"])[0]
-    node, found = rclpy.create_node("find_the_mug"), Future()
+    query = (remove_ros_args(sys.argv)[1:] or ["mug"])[0]
+    node = rclpy.create_node("find_the_mug")
+    client = node.create_client(FindObject, "find_object")
+    if not client.wait_for_service(timeout_sec=15):
+        print("Nothing answers find_object. Are the nodes running?")
+        return 1
 
-    def on_frame(image: Image, answers: RecognizedObjects) -> None:
-        for one in answers.objects:
-            if one.label.casefold() == label.casefold() and not found.done():
-                found.set_result((image, one))
-
-    # Every output of a frame has one stamp, even if the camera's are zero, so exact pairing works.
-    topics = [
-        message_filters.Subscriber(node, Image, "tracked/left/image"),
-        message_filters.Subscriber(node, RecognizedObjects, "recognized_objects"),
-    ]
-    message_filters.TimeSynchronizer(topics, queue_size=10).registerCallback(on_frame)
-    rclpy.spin_until_future_complete(node, found)
-
-    image, mug = found.result()
-    roi, at = mug.roi, mug.position
-    if mug.has_position:
-        print(f"{label} is at ({at.x:.3f}, {at.y:.3f}, {at.z:.3f}) m in {image.header.frame_id}")
-    else:
+    call = client.call_async(FindObject.Request(query=query, search=True, frame_id="base_link"))
+    rclpy.spin_until_future_complete(node, call, timeout_sec=150)
+    if not call.done():
+        print("find_object did not answer.")
+        return 1
+    print(call.result().message)
+    for one in call.result().objects:
+        verb = "is" if one.in_view else "was last seen"
+        if not one.has_pose:
+            x, y = one.roi.x_offset + one.roi.width // 2, one.roi.y_offset + one.roi.height // 2
+            print(f"{one.label} {verb} at pixel ({x}, {y})")
+            continue
+        at, turn, size = one.pose.pose.position, one.pose.pose.orientation, one.size
         print(
-            f"{label} is at pixel ({roi.x_offset + roi.width // 2}, {roi.y_offset + roi.height // 2})"
+            f"{one.label} {verb} at ({at.x:.3f}, {at.y:.3f}, {at.z:.3f}) m in {one.pose.header.frame_id}"
         )
-    pixels = CvBridge().imgmsg_to_cv2(image, "bgr8")
-    crop = pixels[roi.y_offset : roi.y_offset + roi.height, roi.x_offset : roi.x_offset + roi.width]
-    cv2.imwrite("found.png", crop)
+        if one.is_upright and one.pose.header.frame_id == "base_link":
+            yaw = math.degrees(2 * math.atan2(turn.z, turn.w))
+            print(f"  {size.x:.3f} by {size.y:.3f} m, {size.z:.3f} m high, yaw {yaw:.0f} degrees")
+    return 0 if call.result().objects else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -2,3 +2,4 @@ uint64 object_id  # stays the same through renames, and is never given to anothe
 string label      # empty for a background
 string category
 uint32 views
+uint64 first_view  # its id, in list_objects

@@ -7,3 +7,7 @@ View view
 bool is_incidental                # a take learns it only if it is asked for by its track id
 uint64 found_id                   # the taught object that a search took it for, or 0
 float32 found_confidence
+# If it stands on the supporting plane: x, y and z of each corner of its convex outline there.
+float32[] footprint
+float32 height                    # above that outline
+bool is_cut_off                   # by the picture's edge

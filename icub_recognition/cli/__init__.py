@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import logging
 import re
 import signal
@@ -43,9 +44,17 @@ def main(argv: list[str] | None = None) -> int:
         command.set_defaults(run=module.run)
     # name:=value may stand anywhere among the options, as it may for ros2.
     words = sys.argv[1:] if argv is None else argv
+    words, ros_arguments = _split_off_ros_arguments(words)
     arguments = parser.parse_args([word for word in words if not _ASSIGNMENT.match(word)])
     arguments.assignments = list(filter(_ASSIGNMENT.match, words))
 
+    arguments.ros_arguments = ros_arguments
+    if ros_arguments and arguments.run.__module__ != f"{__name__}.run":
+        parser.error("only `run` takes --ros-args; give settings as name:=value")
+
+    for stream in (sys.stdout, sys.stderr):  # a name that the locale lacks must not end a command
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("icub_recognition").setLevel(logging.INFO)
     for number in (signal.SIGINT, signal.SIGTERM):  # a shell leaves SIGINT ignored after `&`
@@ -59,3 +68,10 @@ def main(argv: list[str] | None = None) -> int:
     except (Error, OSError) as error:
         print(f"icub-recognition: {error}", file=sys.stderr)
         return 1
+
+
+def _split_off_ros_arguments(words: list[str]) -> tuple[list[str], list[str]]:
+    """As in ROS, they run from `--ros-args` to `--` or the end."""
+    start = words.index("--ros-args") if "--ros-args" in words else len(words)
+    end = words.index("--", start) if "--" in words[start:] else len(words)
+    return words[:start] + words[end + 1 :], words[start + 1 : end]

@@ -30,8 +30,8 @@ def run(arguments: Namespace) -> None:
 
     # The halves are far apart, since neighbouring frames of a recording are nearly the same.
     lessons = photos_by_label(arguments.folder)
-    taught = {label: views(p[: (len(p) + 1) // 2], MOST_TAUGHT) for label, p in lessons}
-    shown = {label: views(p[(len(p) + 1) // 2 :], MOST_SHOWN) for label, p in lessons}
+    taught = {label: views(p[: (len(p) + 1) // 2], MOST_TAUGHT) for label, _, p in lessons}
+    shown = {label: views(p[(len(p) + 1) // 2 :], MOST_SHOWN) for label, _, p in lessons}
     values = options.given_settings(arguments)
     with options.open_recognizer(None, values, writes=True) as recognizer:
         weights = calibrate(recognizer, taught, shown)

@@ -33,6 +33,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         default=10,
         help="at most this many for each point (default: %(default)s)",
     )
+    add(
+        "--finetune", action="store_true",
+        help="add the fine-tuned classifiers' curves, where the paper has them; this is slow",
+    )  # fmt: skip
     add("--seed", type=int, default=0)
     add(
         "--scheduler",
@@ -43,10 +47,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from icub_recognition.experiments import plots
+    from icub_recognition.experiments import plots, viewpoints
     from icub_recognition.experiments.catalogue import EXPERIMENTS
     from icub_recognition.experiments.comparison import contenders
     from icub_recognition.experiments.datasets import load_data
+    from icub_recognition.experiments.methods import OffTheShelf
     from icub_recognition.experiments.runner import Runner, open_executor
 
     name = arguments.name.lower()
@@ -57,30 +62,41 @@ def run(arguments: Namespace) -> None:
         raise InputError(f"There is no experiment {name!r}; there are {', '.join(EXPERIMENTS)}.")
     if not arguments.data or arguments.trials < 1:
         raise InputError("An experiment needs --data DIR, and at least one trial.")
+    if arguments.finetune and not EXPERIMENTS[name].has_tuned_curves:
+        names = ", ".join(key for key, one in EXPERIMENTS.items() if one.has_tuned_curves)
+        raise InputError(f"--finetune is for {names}.")
     setup = options.given_setup(arguments)
     experiment, data = EXPERIMENTS[name], load_data(arguments.data.absolute())
     trials = list(experiment.trials(data, arguments.trials, Random(arguments.seed)))
     arguments.output.mkdir(parents=True, exist_ok=True)
     networks = [network.strip() for network in arguments.networks.split(",")]
+    title, picture = (
+        f"{name} (section {experiment.section}) on {data.name}",
+        arguments.output / f"{name}.png",
+    )
     with open_executor(arguments.scheduler) as executor:
-        runner = Runner(data, arguments.cache, executor)
-        plan = contenders(
-            name,
-            data,
-            trials,
-            networks,
-            not arguments.random_weights,
-            arguments.epochs,
-            arguments.cache.absolute(),
-            setup,
-        )
-        points = plots.summarise(
-            outcome for method, own in plan for outcome in runner.run(method, own)
-        )
+        runner, cache = Runner(data, arguments.cache, executor), arguments.cache.absolute()
+        choices = not arguments.random_weights, arguments.epochs, cache, setup, arguments.finetune
+        plan = contenders(name, data, trials, networks, *choices)
+        if name == "viewpoints":
+            untaught = (method for method, _ in plan if isinstance(method, OffTheShelf))
+            points = [
+                row
+                for one in untaught
+                for row in viewpoints.to_rows(one.name, runner.judge_frames(one, trials[0]))
+            ]
+            viewpoints.plot(points, title, picture)
+            table = ""
+        else:
+            points = plots.summarise(
+                outcome for method, own in plan for outcome in runner.run(method, own)
+            )
+            plots.plot(points, title, experiment.x_label, picture)
+            table = plots.as_text(points)
 
-    title = f"{name} (section {experiment.section}) on {data.name}"
     results = {"experiment": name, "data": data.name, "seed": arguments.seed, "points": points}
-    (arguments.output / f"{name}.json").write_text(json.dumps(results, indent=1))
-    plots.plot(points, title, experiment.x_label, arguments.output / f"{name}.png")
-    print(*filter(None, [title, plots.as_text(points), experiment.note]), sep="\n")
+    picture.with_suffix(".json").write_text(json.dumps(results, indent=1))
+    print(*filter(None, [title, table, experiment.note]), sep="\n")
+    if experiment.has_tuned_curves and not arguments.finetune:
+        print("--finetune adds the curves of the fine-tuned classifiers.")
     print(f"Wrote {name}.png and {name}.json in {arguments.output}.")

@@ -26,14 +26,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from icub_recognition.views import read_rgb
-
-    files, values = options.given_images(arguments), options.given_settings(arguments)
+    photos, values = options.given_photos(arguments), options.given_settings(arguments)
+    files = [photo.file for photo in photos]
     memory = options.memory_file(values, must_exist=True)
     targets = _annotated_files(files, arguments.output) if arguments.output else {}
     with options.open_recognizer(memory, values, writes=False) as recognizer:
-        for file in files:
-            image = read_rgb(file)
+        for photo in photos:
+            file, image = photo.file, photo.image()
             found = recognizer.find(image, arguments.min_confidence)
             for one in found:
                 print(file, one.label, f"{one.confidence:.2f}", *one.box, sep="\t", flush=True)

@@ -1,11 +1,14 @@
 """Learn objects from pictures, with one subfolder per label."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from icub_recognition.cli import options
 from icub_recognition.errors import Error
-from icub_recognition.labels import counted
+from icub_recognition.labels import clean_category, counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_whole(parser)
     options.add_memory(parser)
     parser.epilog = (
+        "FOLDER/cup/mug/ holds an object mug of the category cup. "
         "A picture's alpha channel, or NAME_mask.png beside NAME.jpg, marks the object. "
         "Without either, the picture's subject is cut out."
     )
@@ -22,26 +26,36 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from tqdm import tqdm
 
-    from icub_recognition.sources.photos import Photo, photos_by_label
+    from icub_recognition.sources.photos import Photo, check_photos, photos_by_label
 
     lessons = photos_by_label(arguments.folder)
-    everything = [photo for _, photos in lessons for photo in photos]
-    for photo in everything:  # so that a bad one is found before anything is learnt
-        photo.check()
-
+    check_photos(lessons)  # so that a bad one is found before anything is learnt
+    count = sum(len(lesson.photos) for lesson in lessons)
     values = options.given_settings(arguments)
     memory, subjects = options.memory_file(values), options.given_subjects(arguments)
-    with (
-        options.open_recognizer(memory, values, writes=True) as recognizer,
-        tqdm(total=len(everything), unit="picture") as progress,
-    ):
-        for label, photos in lessons:
+    with _open_learner(memory, values) as learn, tqdm(total=count, unit="picture") as progress:
+        for label, category, photos in lessons:
             images, masks = map(Photo.image, photos), map(subjects.mask, photos)
             try:
-                progress.update(recognizer.learn(label, images, arguments.category, masks))
+                learn(label, images, clean_category(arguments.category) or category, masks)
             except Error as error:
                 raise Error(f"{error} Only the folders before {label!r} were learnt.") from error
-    objects, pictures = counted(len(lessons), "object"), counted(len(everything), "picture")
+            progress.update(len(photos))
     for file in subjects.unclear:
         print(f"{file} has no clear subject, so all of it was learnt.")
-    print(f"Learnt {objects} from {pictures}, into {memory}.")
+    print(
+        f"Learnt {counted(len(lessons), 'object')} from {counted(count, 'picture')}, into {memory}."
+    )
+
+
+@contextmanager
+def _open_learner(memory: Path, values: dict[str, Any]) -> Iterator[Callable]:
+    """Yields `Recognizer.learn` or, while the nodes run, the same through their service."""
+    if options.has_other_writer(memory):
+        from icub_recognition.nodes.clients.running_memory import running_memory
+
+        with running_memory(memory) as running:
+            yield running.learn
+    else:
+        with options.open_recognizer(memory, values, writes=True) as recognizer:
+            yield recognizer.learn

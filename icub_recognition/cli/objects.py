@@ -1,14 +1,17 @@
 """List and manage the objects in a memory."""
 
 import logging
+import sys
 from argparse import ArgumentParser, Namespace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from icub_recognition.cli import options
 from icub_recognition.errors import InputError
-from icub_recognition.labels import counted
+from icub_recognition.files import read_limited
+from icub_recognition.labels import clean_category, clean_label, counted
 
 if TYPE_CHECKING:
     from icub_recognition.memory.store import LabelOrId, Store
@@ -29,6 +32,15 @@ _VERBS = {
     "backup": ("write a consistent copy of the memory, also while the nodes run", ["file"]),
     "export": ("write objects to a file for another robot: all, or those named", ["file"]),
     "import": ("add what such a file has and the memory lacks", ["file"]),
+}
+_SERVICES = {  # of the verbs whose service has another name
+    "rename": "rename_object",
+    "category": "set_category",
+    "merge": "merge_objects",
+    "forget": "forget_object",
+    "restore": "restore_object",
+    "delete-view": "delete_views",
+    "import": "import_objects",
 }
 _READING_VERBS = ("list", "history", "backup", "export")
 _log = logging.getLogger(__name__)
@@ -71,6 +83,8 @@ def run(arguments: Namespace) -> None:
     with Store(memory, read_only=arguments.verb in _READING_VERBS) as store:
         if arguments.verb in _READING_VERBS:
             _read(store, arguments)
+        elif store.database.has_other_writer:
+            print(_change_through_node(memory, arguments))
         else:
             print(_change(store, arguments))
             _refile_recordings(store)
@@ -93,6 +107,10 @@ def _read(store: "Store", arguments: Namespace) -> None:
     match arguments.verb:
         case "list":
             objects = store.objects(arguments.forgotten) + store.backgrounds(arguments.forgotten)
+            if objects:  # on standard error, so that scripts get only the rows
+                print(
+                    "id\t" * arguments.ids + "label\tcategory\tviews", file=sys.stderr, flush=True
+                )
             for known in objects:
                 row = f"{known.label or f'({known.name})'}\t{known.category}\t{known.views} views"
                 print(f"{known.id}\t{row}" if arguments.ids else row)
@@ -115,14 +133,51 @@ def _read(store: "Store", arguments: Namespace) -> None:
             print(f"Wrote {counted(count, 'view')} to {arguments.file}.")
 
 
+def _label_or_id(arguments: Namespace, text: str) -> "LabelOrId":
+    if arguments.id and not text.isdecimal():
+        raise InputError(f"With --id, {text!r} must be a number from `objects list --ids`.")
+    return _checked_id(int(text)) if arguments.id else clean_label(text)
+
+
+def _checked_id(number: int) -> int:
+    if not 0 <= number < 2**63:
+        raise InputError(f"There is no id {number}.")
+    return number
+
+
+def _change_through_node(memory: Path, arguments: Namespace) -> str:
+    from icub_recognition.nodes.clients.running_memory import running_memory
+    from icub_recognition.nodes.common.messages import to_bytes
+    from icub_recognition.nodes.common.service_clients import MAX_FILE_MEGABYTES
+
+    fields: dict[str, object] = {}
+    for operand, by_label, by_id in (
+        ("label", "label", "object_id"),
+        ("into", "into_label", "into_id"),
+    ):
+        if operand in arguments:
+            fields[by_id if arguments.id else by_label] = _label_or_id(
+                arguments, vars(arguments)[operand]
+            )
+    match arguments.verb:
+        case "rename":
+            fields["new_label"] = clean_label(arguments.new_label)
+        case "category":
+            fields["category"] = clean_category(arguments.category)
+        case "delete-view":
+            fields["view_id"] = _checked_id(arguments.view)
+        case "redo":
+            fields["change_id"] = _checked_id(arguments.change)
+        case "import":
+            fields["data"] = to_bytes(read_limited(Path(arguments.file), MAX_FILE_MEGABYTES))
+    with running_memory(memory) as running:
+        return running.call(_SERVICES.get(arguments.verb, arguments.verb), **fields)
+
+
 def _change(store: "Store", arguments: Namespace) -> str:
-    from icub_recognition.memory import changes
+    from icub_recognition.memory import changes, exchange
 
-    def which(text: str) -> "LabelOrId":
-        if arguments.id and not text.isdecimal():
-            raise InputError(f"With --id, {text!r} must be a number from `objects list --ids`.")
-        return int(text) if arguments.id else text
-
+    which = partial(_label_or_id, arguments)
     match arguments.verb:
         case "rename":
             return changes.rename(store, which(arguments.label), arguments.new_label)
@@ -141,22 +196,8 @@ def _change(store: "Store", arguments: Namespace) -> str:
         case "redo":
             return changes.redo(store, arguments.change)
         case "import":
-            return _import(store, Path(arguments.file))
+            return exchange.import_objects(store, Path(arguments.file)).summary()
     return _purge(store)
-
-
-def _import(store: "Store", file: Path) -> str:
-    from icub_recognition.memory.exchange import import_objects
-
-    imported = import_objects(store, file)
-    added = f"Added {counted(imported.views, 'view')} to {store.database.path}"
-    lines = [f"{added}; they are learnt at the next start."]
-    for wanted, given in imported.renamed:
-        lines.append(
-            f"Another object is called {wanted!r}, so the file's is called {given!r}. "
-            "If they are one, join them with `objects merge`."
-        )
-    return "\n".join(lines)
 
 
 def _purge(store: "Store") -> str:

@@ -18,7 +18,7 @@ from icub_recognition.settings import (
 if TYPE_CHECKING:
     from icub_recognition.experiments.methods import Setup
     from icub_recognition.recognition import Recognizer
-    from icub_recognition.sources.photos import Subjects
+    from icub_recognition.sources.photos import Photo, Subjects
 
 NETWORKS = "alexnet, googlenet, vgg16, resnet50, mobilenetv3, timm/NAME or torchvision/NAME"
 
@@ -69,15 +69,16 @@ def given_settings(arguments: Namespace) -> dict[str, Any]:
     return values | ({"memory": arguments.memory} if getattr(arguments, "memory", None) else {})
 
 
-def given_images(arguments: Namespace) -> list[Path]:
-    from icub_recognition.views import pictures_in
+def given_photos(arguments: Namespace) -> list["Photo"]:
+    from icub_recognition.sources.listing import list_pictures
+    from icub_recognition.sources.photos import with_masks
 
     files: list[Path] = []
     for path in arguments.images:
-        if not (found := pictures_in(path) if path.is_dir() else [path]):
+        if not (found := list_pictures(path) if path.is_dir() else [path]):
             raise InputError(f"{path} holds no pictures.")
         files += found
-    return files
+    return with_masks(files)
 
 
 def given_subjects(arguments: Namespace) -> "Subjects":
@@ -98,6 +99,15 @@ def memory_file(values: dict[str, Any], must_exist: bool = False) -> Path:
     if must_exist and not path.exists():
         raise InputError(f"There is no memory at {path}. Teach an object first.")
     return path
+
+
+def has_other_writer(memory: Path) -> bool:
+    from icub_recognition.memory.store import Store
+
+    if not memory.exists():
+        return False
+    with Store(memory) as store:
+        return store.database.has_other_writer
 
 
 def open_recognizer(memory: Path | None, values: dict[str, Any], writes: bool) -> "Recognizer":

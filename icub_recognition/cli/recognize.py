@@ -19,20 +19,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from icub_recognition.sources.photos import Photo
-
     values = options.given_settings(arguments)
     memory = options.memory_file(values, must_exist=True)
     subjects = options.given_subjects(arguments)
     with options.open_recognizer(memory, values, writes=False) as recognizer:
-        for file in options.given_images(arguments):
-            image, mask = Photo(file).image(), subjects.mask(Photo(file))
+        for photo in options.given_photos(arguments):
+            image, mask = photo.image(), subjects.mask(photo)
             answer = recognizer.recognize(image, mask)
-            if mask is not None:  # the wrong thing may have been cut out
+            if mask is not None and photo.mask() is None:  # the wrong thing may have been cut out
                 answer = max(answer, recognizer.recognize(image), key=lambda one: one.confidence)
             name = answer.label or f"unknown {answer.category or ''}".strip()
             reason = [_reason(answer)] if arguments.why else []
-            print(file, name, f"{answer.confidence:.2f}", *reason, sep="\t")
+            print(photo.file, name, f"{answer.confidence:.2f}", *reason, sep="\t")
 
 
 def _reason(answer: "Answer") -> str:

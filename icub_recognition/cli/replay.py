@@ -10,6 +10,7 @@ from icub_recognition.settings import (
     NetworkSettings,
     RecognitionSettings,
     TrackerSettings,
+    WorldSettings,
 )
 
 
@@ -41,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     options.add_memory(parser, default="an empty one that is not kept")
     options.add_settings(
-        parser, CameraSettings, TrackerSettings, NetworkSettings, RecognitionSettings
+        parser, CameraSettings, TrackerSettings, NetworkSettings, RecognitionSettings, WorldSettings
     )
 
 

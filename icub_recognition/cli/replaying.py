@@ -30,12 +30,14 @@ from icub_recognition.settings import (
     NetworkSettings,
     RecognitionSettings,
     TrackerSettings,
+    WorldSettings,
     select,
 )
 from icub_recognition.sources import open_source
 from icub_recognition.sources.video import VideoWriter
 from icub_recognition.tracking.tools import Tools
 from icub_recognition.views import Box
+from icub_recognition.world.model import World
 
 
 class Replay:
@@ -45,7 +47,9 @@ class Replay:
         self._range = _parse_range(arguments.frames)
         self._roi = _parse_roi(arguments.roi) if arguments.roi else None
         self._spans = read_spans(arguments.labels) if arguments.labels else []
-        self._source = open_source(arguments.source, select(CameraSettings, self._values))
+        self._world = World(select(WorldSettings, self._values).world_frame)
+        camera = select(CameraSettings, self._values)
+        self._source = open_source(arguments.source, camera, self._world.frame_id)
         self._lessons = self._plan_lessons()
         self._keeps_lessons = bool(self._lessons) and not self._spans
         self._memory = None
@@ -56,6 +60,7 @@ class Replay:
         }
         for path in inputs & {p.resolve() for p in (arguments.output, arguments.video) if p}:
             raise InputError(f"{path} is an input, and would be overwritten.")
+        _prepare_outputs(arguments)
 
     def run(self) -> None:
         arguments = self._arguments
@@ -66,7 +71,9 @@ class Replay:
             if self._spans:
                 self._score(recognizer)
             elif not self._lessons or arguments.output or arguments.video:
-                pipeline = Pipeline(self._tracker(recognizer), Namer(recognizer, self._window))
+                pipeline = Pipeline(
+                    self._tracker(recognizer), Namer(recognizer, self._window), self._world
+                )
                 self._write(replay(self._frames(), pipeline, self._roi))
         if not self._memory and not self._spans:
             print("Without --memory FILE, nothing is known beforehand and nothing is kept.")
@@ -108,11 +115,13 @@ class Replay:
 
     def _score(self, recognizer: Recognizer) -> None:
         scorer = Scorer(self._spans, recognizer, self._window)
-        self._write(scorer.replay(self._frames(), self._tracker(recognizer)))
+        self._write(scorer.replay(self._frames(), self._tracker(recognizer), self._world))
         figures = scorer.figures()
         print(
             f"Accuracy: {figures['accuracy']:.1%} of {figures['labelled_frames']} labelled frames."
         )
+        if boxes := figures["boxes"]:
+            print(f"Boxes: recall {boxes['recall']:.1%}, precision {boxes['precision'] or 0:.1%}.")
         if figures["never_taught"]:
             print(f"Labelled, but never taught: {', '.join(figures['never_taught'])}.")
         if folder := self._arguments.report:
@@ -140,6 +149,19 @@ class Replay:
             raise InputError(f"{arguments.source} has no frames in the range {arguments.frames}.")
         for name, count in seen.most_common():
             print(f"{count:6} frames  {name}")
+
+
+def _prepare_outputs(arguments: Namespace) -> None:
+    """A wrong path is refused now, and not after the whole replay."""
+    files = [path for path in (arguments.output, arguments.video) if path]
+    for file in filter(Path.is_dir, files):
+        raise InputError(f"{file} is a folder, but a file's name is needed.")
+    for folder in filter(None, [arguments.report, *(file.parent for file in files)]):
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            cause = "a file has that name" if folder.exists() else error.strerror
+            raise InputError(f"Cannot make the folder {folder}: {cause}.") from error
 
 
 def _parse_range(text: str) -> range:

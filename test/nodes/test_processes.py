@@ -201,7 +201,7 @@ def test_ros2_launch_where_it_is_installed(tmp_path):
             pytest.importorskip("cv_bridge")
             example = [
                 sys.executable,
-                config_folder().parent / "examples/find_the_mug.py",
+                config_folder().parent / "examples/save_the_mug.py",
                 "--ros-args",
                 "-r",
                 "__ns:=/launched",

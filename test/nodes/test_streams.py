@@ -121,9 +121,9 @@ def test_a_camera_faster_than_the_nodes_has_frames_skipped_and_counted():
     with running(nodes="tracker") as system, system.camera(lambda _: frame_of(NAME), rate=400):
         time.sleep(1)
         status_with(system, "Running")
-        figures = {entry.key: float(entry.value) for entry in status_with(system, "Running").values}
-        assert figures["skipped frames"] > 0
-        assert figures["frames"] > 0
+        figures = {entry.key: entry.value for entry in status_with(system, "Running").values}
+        assert int(figures["skipped frames"]) > 0
+        assert int(figures["frames"]) > 0
 
 
 def test_with_sim_time_unstamped_frames_get_the_bags_time_and_a_scratch_memory():
@@ -208,20 +208,17 @@ def test_enable_pauses_and_resumes(robot, cli):
     assert robot.show("blue can")
 
 
-def test_tf_and_vision_msgs_where_they_are_installed(robot):
-    tf, vision = pytest.importorskip("tf2_msgs.msg"), pytest.importorskip("vision_msgs.msg")
+def test_vision_msgs_where_they_are_installed(robot):
+    vision = pytest.importorskip("vision_msgs.msg")
     robot.show("blue can")
     robot.learn("blue can")
-    assert set_parameter(robot, "recognition", "publish_tf", True).successful
     topics = {
-        "/tf": tf.TFMessage,
         "detections_2d": vision.Detection2DArray,
         "detections_3d": vision.Detection3DArray,
     }
     received = [robot.client.listen(kind, topic) for topic, kind in topics.items()]
-    robot.wait_for(lambda: all(received), "all three")
-    transforms, flat, solid = (one[-1] for one in received)
-    assert transforms.transforms[0].child_frame_id.endswith("objects/blue_can")
+    robot.wait_for(lambda: all(received), "both")
+    flat, solid = (one[-1] for one in received)
     assert flat.detections[0].results[0].hypothesis.class_id == "blue can"
     assert 0.4 < solid.detections[0].bbox.center.position.z < 0.8
 
@@ -239,3 +236,30 @@ def test_another_detector_may_send_bare_crops():
         system.client.wait_for(
             lambda: answers and answers[-1].objects[0].label == "book", "the book"
         )
+
+
+def test_another_detectors_boxes_are_tracked_where_vision_msgs_is_installed():
+    vision = pytest.importorskip("vision_msgs.msg")
+
+    def sent(_, stamp):
+        camera, detection, box = (
+            camera_messages(frame_of(NAME), stamp),
+            vision.Detection2D(),
+            true_box(NAME),
+        )
+        detection.bbox.center.position.x, detection.bbox.center.position.y = box.centre
+        detection.bbox.size_x, detection.bbox.size_y = float(box.width), float(box.height)
+        header = camera["left/image_raw"].header
+        return camera | {"boxes": vision.Detection2DArray(header=header, detections=[detection])}
+
+    with (
+        running(nodes="tracker", detections_topic="boxes") as system,
+        publishing(system.client, sent),
+    ):
+        tracked = system.client.listen(TrackedObjects, "tracked_objects")
+        system.client.wait_for(
+            lambda: sum(bool(one.objects) for one in tracked.copy()) > 5, "objects"
+        )
+        objects = [one for message in tracked.copy() for one in message.objects]
+        assert len({one.track_id for one in objects}) == 1
+        assert Box.from_roi(objects[-1].roi).iou(true_box(NAME)) > 0.8

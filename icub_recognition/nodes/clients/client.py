@@ -17,6 +17,7 @@ from icub_recognition.camera.frame import Frame
 from icub_recognition.errors import Error
 from icub_recognition.nodes import prepare_process
 from icub_recognition.nodes.common import messages
+from icub_recognition.nodes.common.base import SERVICE_QOS
 from icub_recognition.nodes.graph import checked_namespace
 
 T = TypeVar("T")
@@ -82,9 +83,13 @@ class Client:
     def start_call(self, kind: Any, name: str, timeout: float = 30, **fields: Any) -> Any:
         """Waits for the service, and returns the call's future."""
         if name not in self._clients:
-            self._clients[name] = self.node.create_client(kind, name)
+            self._clients[name] = self.node.create_client(kind, name, qos_profile=SERVICE_QOS)
         self.wait_for(self._clients[name].service_is_ready, f"the service {name}", timeout)
         return self._clients[name].call_async(kind.Request(**fields))
+
+    def is_served(self, name: str) -> bool:
+        """Whether a service that has been called is still there."""
+        return self._clients[name].service_is_ready()
 
     def call(self, kind: Any, name: str, timeout: float = 30, **fields: Any) -> Any:
         future = self.start_call(kind, name, timeout, **fields)

@@ -41,7 +41,7 @@ def run_demo(video_file: Path, values: dict[str, object]) -> float:
     ):
         client.while_waiting = launcher.revive
         print(
-            "Starting the nodes. The first time, they download two networks (110 MB).", flush=True
+            "Starting the nodes. The first time, they download three networks (200 MB).", flush=True
         )
         teacher = _Teacher(client, video)
         for name in TAUGHT:

@@ -4,7 +4,8 @@ import logging
 import os
 import signal
 import time
-from collections.abc import Callable, Iterator
+import traceback
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future as ThreadFuture
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -34,6 +35,8 @@ T = TypeVar("T")
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 Status = tuple[bytes, str, dict[str, object]]  # level, message, figures
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+SERVICE_QOS = QoSProfile(depth=200)  # with the default of 10, calls that come at once are lost
+_INTERNAL_ERROR = "The node failed (see its log). The history shows whether anything was changed."
 # Seconds, in an orderly stop:
 _STOP_TIMEOUT = 0.8
 _SENDING_TIME = 0.2  # for the last answers to leave
@@ -78,8 +81,30 @@ class BaseNode(Node):
         self.open_calls += 1
         try:
             yield
+        except Exception:
+            self.get_logger().error(traceback.format_exc())  # newer rclpy may not report it
+            raise
         finally:
             self.open_calls -= 1
+
+    def serve(self, kind: type, name: str, callback: Callable[[Any, Any], Awaitable]) -> None:
+        """Offers a service that may await, and that may be called again meanwhile.
+
+        Newer rclpy loses an exception that is raised after an await, so its caller would hang.
+        """
+
+        async def answer(request: Any, response: Any) -> Any:
+            with self.open_call():
+                try:
+                    return await callback(request, response)
+                except Exception:
+                    self.get_logger().error(traceback.format_exc())
+                    response.success, response.message = False, _INTERNAL_ERROR
+                    return response
+
+        self.create_service(
+            kind, name, answer, callback_group=self.concurrent, qos_profile=SERVICE_QOS
+        )
 
     def every(self, seconds: float, callback: Callable[[], object]) -> Any:
         return self.create_timer(seconds, callback, clock=self._steady)
@@ -118,9 +143,10 @@ class BaseNode(Node):
 
     def _declare_settings(self, groups: tuple[type, ...]) -> None:
         given = {name: parameter.value for name, parameter in self._parameter_overrides.items()}
-        self._values = settings.parse_values(
-            {name: value for name, value in given.items() if not name.startswith("qos_overrides.")}
-        )
+        # A parent launch file may set parameters on every node, and our other nodes' too.
+        others = settings.declared(*settings.GROUPS).keys() - settings.declared(*groups).keys()
+        own = {n: value for n, value in settings.without_foreign(given).items() if n not in others}
+        self._values = settings.parse_values(own)
         for name, setting in settings.declared(*groups).items():
             value = self._values.get(name, setting.default)
             self.declare_parameter(name, value, _descriptor(setting), ignore_override=True)

@@ -20,7 +20,18 @@ from icub_recognition.errors import InputError
 from icub_recognition.memory.history import Change
 from icub_recognition.memory.store import KnownObject
 from icub_recognition.recognition import Answer
-from icub_recognition.views import MAX_VIEW_SIDE, Box, FoundAs, PackedView, TrackedObject, View
+from icub_recognition.views import (
+    MAX_VIEW_SIDE,
+    Box,
+    Footprint,
+    FoundAs,
+    PackedView,
+    TrackedObject,
+    View,
+)
+
+MAX_OBJECTS_IN_MESSAGE = 100
+_MOST_CORNERS = 1000
 
 
 def to_time(stamp: int) -> Time:
@@ -34,6 +45,21 @@ def to_header(stamp: int, frame_id: str) -> Header:
 def to_bytes(data: bytes) -> array.array:
     """rclpy takes an array.array as it is, and checks any other sequence element by element."""
     return array.array("B", data)
+
+
+def to_floats(values: np.ndarray) -> array.array:
+    return array.array("f", values.astype(np.float32).tobytes())
+
+
+def from_points(values: Any) -> np.ndarray | None:
+    """Returns (n, 3), or None unless the numbers are a few finite points."""
+    is_usable = 0 < len(values) <= 3 * _MOST_CORNERS and len(values) % 3 == 0
+    return np.reshape(values, (-1, 3)).astype(float) if is_usable and is_finite(values) else None
+
+
+def is_finite(values: Any) -> bool:
+    """False for NaN and infinity, and for numbers that would overflow later."""
+    return bool((np.abs(values) < 1e6).all())
 
 
 def to_image(pixels: np.ndarray, header: Header) -> Image:
@@ -82,6 +108,9 @@ def to_tracked(tracked: TrackedObject, header: Header) -> msg.TrackedObject:
     )
     if tracked.found_as:
         message.found_id, message.found_confidence = tracked.found_as
+    if tracked.footprint:
+        outline, message.height, message.is_cut_off = tracked.footprint
+        message.footprint = to_floats(outline)
     return message
 
 
@@ -102,6 +131,8 @@ def read_objects(
 ) -> list[TrackedObject] | None:
     """Returns None if the message cannot be used. Any other detector may have sent it."""
     try:
+        if len(message.objects) > MAX_OBJECTS_IN_MESSAGE:
+            raise InputError(f"It may have {MAX_OBJECTS_IN_MESSAGE} objects at most.")
         return list(map(_from_tracked, message.objects))
     except InputError as error:
         warn(f"A tracked_objects message was dropped. {error}")
@@ -117,11 +148,15 @@ def _from_tracked(message: msg.TrackedObject) -> TrackedObject:
     box = Box.from_roi(message.view.box).inside(image)
     view = View(image, mask, box) if box.area else View.of(image, mask)
     if max(view.image.shape) > MAX_VIEW_SIDE:
-        view = View.cut(image, mask, box)
-    place = (from_xyz(message.position), from_xyz(message.size)) if message.has_position else ()
+        view = View.cut(image, mask, box if box.area else Box.around(image))
+    place: tuple = from_xyz(message.position), np.abs(from_xyz(message.size))
+    place = place if message.has_position and is_finite(place) else ()
     tracked = TrackedObject(message.track_id, Box.from_roi(message.roi), view, *place)
-    found_as = FoundAs(message.found_id, message.found_confidence) if message.found_id else None
-    return replace(tracked, found_as=found_as, is_incidental=message.is_incidental)
+    if message.found_id and 0 <= message.found_confidence <= 1:
+        tracked = replace(tracked, found_as=FoundAs(message.found_id, message.found_confidence))
+    if (outline := from_points(message.footprint)) is not None and 0 <= message.height < 1e6:
+        tracked = replace(tracked, footprint=Footprint(outline, message.height, message.is_cut_off))
+    return replace(tracked, is_incidental=message.is_incidental)
 
 
 def to_packed(view: PackedView, view_id: int = 0) -> msg.PackedView:
@@ -133,9 +168,13 @@ def from_packed(message: msg.PackedView) -> PackedView:
     return PackedView(bytes(message.jpeg), bytes(message.mask_png), Box.from_roi(message.box))
 
 
-def to_known(known: KnownObject) -> msg.KnownObject:
+def to_known(known: KnownObject, first_view: int = 0) -> msg.KnownObject:
     return msg.KnownObject(
-        object_id=known.id, label=known.label, category=known.category, views=known.views
+        object_id=known.id,
+        label=known.label,
+        category=known.category,
+        views=known.views,
+        first_view=first_view,
     )
 
 

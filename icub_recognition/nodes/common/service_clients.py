@@ -9,7 +9,7 @@ from rclpy.task import Future
 
 from icub_recognition import srv
 from icub_recognition.errors import OutcomeUnknownError, TeachingError
-from icub_recognition.nodes.common.base import BaseNode
+from icub_recognition.nodes.common.base import SERVICE_QOS, BaseNode
 from icub_recognition.nodes.common.messages import to_roi
 from icub_recognition.views import Box
 
@@ -19,6 +19,10 @@ MEMORY_SERVICES = {
     "list_views": srv.ListViews,
     "list_takes": srv.ListTakes,
     "list_history": srv.ListHistory,
+    "list_issues": srv.ListIssues,
+    "export_objects": srv.ExportObjects,
+    "import_objects": srv.ImportObjects,
+    "purge": srv.Purge,
     "rename_object": srv.RenameObject,
     "set_category": srv.SetCategory,
     "merge_objects": srv.MergeObjects,
@@ -29,7 +33,12 @@ MEMORY_SERVICES = {
     "undo": srv.Undo,
     "redo": srv.Redo,
 }
-_SERVICES = MEMORY_SERVICES | {"learn_object": srv.LearnObject, "choose_object": srv.ChooseObject}
+_SERVICES = MEMORY_SERVICES | {
+    "learn_object": srv.LearnObject,
+    "choose_object": srv.ChooseObject,
+    "find_object": srv.FindObject,
+}
+MAX_FILE_MEGABYTES = 64  # of an export that goes through a service
 _CHOICE_TIMEOUT = 95.0  # seconds; a little longer than the tracker itself waits
 _DISCOVERY_PERIOD = 0.05  # seconds; rclpy has no event for a service that appears
 
@@ -38,7 +47,9 @@ class ServiceClients:
     def __init__(self, node: BaseNode, names: Iterable[str]) -> None:
         self._node = node
         self._clients = {
-            name: node.create_client(_SERVICES[name], name, callback_group=node.concurrent)
+            name: node.create_client(
+                _SERVICES[name], name, callback_group=node.concurrent, qos_profile=SERVICE_QOS
+            )
             for name in names
         }
 
@@ -90,7 +101,7 @@ class ServiceClients:
 
 
 def _no_answer(name: str, was_sent: bool) -> TeachingError:
-    if was_sent and not name.startswith(("list_", "choose_")):
+    if was_sent and not name.startswith(("list_", "choose_", "find_", "export_")):
         return OutcomeUnknownError(
             f"I got no answer from {name}, so I do not know whether the change was made. "
             "The history will show it."

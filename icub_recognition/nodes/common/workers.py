@@ -5,7 +5,7 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Generic, TypeVar
 
@@ -79,7 +79,7 @@ class NewestOnly(Generic[T]):
         self._work = work
         self._waiting: deque[tuple[T, float]] = deque(maxlen=backlog)
         self._changed = threading.Condition()
-        self._delay = 0.0
+        self.delay = 0.0  # seconds, from the last entry's arrival to its end
         self._is_closed = False
         self._thread = start_thread(self._run)
 
@@ -88,14 +88,6 @@ class NewestOnly(Generic[T]):
             self.skipped += len(self._waiting) == self._waiting.maxlen
             self._waiting.append((entry, time.monotonic()))
             self._changed.notify()
-
-    def figures(self) -> dict[str, object]:
-        return {
-            "rate (Hz)": self.done.hertz,
-            "frames": self.done.total,
-            "skipped frames": self.skipped,
-            "time in node (ms)": round(1000 * self._delay),
-        }
 
     def close(self) -> None:
         with self._changed:
@@ -111,5 +103,14 @@ class NewestOnly(Generic[T]):
                     return
                 entry, arrival = self._waiting.popleft()
             self._work(entry)
-            self._delay = time.monotonic() - arrival
+            self.delay = time.monotonic() - arrival
             self.done.tick()
+
+
+def work_figures(workers: Sequence[NewestOnly]) -> dict[str, object]:
+    return {
+        "rate (Hz)": sum(worker.done.hertz for worker in workers),
+        "frames": sum(worker.done.total for worker in workers),
+        "skipped frames": sum(worker.skipped for worker in workers),
+        "time in node (ms)": round(1000 * max((worker.delay for worker in workers), default=0)),
+    }

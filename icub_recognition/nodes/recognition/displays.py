@@ -5,55 +5,71 @@ import threading
 from collections import deque
 from typing import Any
 
-from geometry_msgs.msg import Point, Pose, TransformStamped, Vector3
+from geometry_msgs.msg import Pose, TransformStamped, Vector3
 from sensor_msgs.msg import Image
-from std_msgs.msg import ColorRGBA
-from visualization_msgs.msg import Marker, MarkerArray
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
 
-from icub_recognition.camera.drawing import NAMED, UNKNOWN, annotate, caption
+from icub_recognition.camera.drawing import annotate, caption
 from icub_recognition.camera.encodings import decode_colour
-from icub_recognition.errors import InputError
 from icub_recognition.msg import RecognizedObject, RecognizedObjects
 from icub_recognition.nodes.common import messages
 from icub_recognition.nodes.common.base import BaseNode, OnDemand
-from icub_recognition.settings import RecognitionSettings
+from icub_recognition.nodes.common.cameras import Cameras
+from icub_recognition.nodes.common.geometry import to_pose
+from icub_recognition.nodes.recognition.markers import seen_markers
+from icub_recognition.settings import RecognitionSettings, WorldSettings
 from icub_recognition.views import Box, TrackedObject
+from icub_recognition.world.model import Location, Scan
+from icub_recognition.world.solids import Solid
 
-# A ROS distribution has these two; the ROS wheels do not.
-try:
-    from tf2_msgs.msg import TFMessage
-except ImportError:
-    TFMessage = None
 try:
     import vision_msgs.msg as vision
-except ImportError:
+except ImportError:  # a ROS distribution has it; the ROS wheels do not
     vision = None
+
+Placed = list[tuple[RecognizedObject, Solid]]
 
 
 class Displays:
-    def __init__(self, node: BaseNode) -> None:
-        self._node = node
+    def __init__(self, node: BaseNode, cameras: Cameras) -> None:
+        self._node, self._cameras = node, cameras
+        self._world_frame = node.settings(WorldSettings).world_frame.lstrip("/")
         self._debug_image = _DebugImage(node)
-        self._outputs = [(node.create_publisher(MarkerArray, "markers", 5), _to_markers)]
-        if vision:
-            self._outputs += [
-                (node.create_publisher(vision.Detection2DArray, "detections_2d", 5), _to_2d),
-                (node.create_publisher(vision.Detection3DArray, "detections_3d", 5), _to_3d),
-            ]
-        self._tf = TFMessage and node.create_publisher(TFMessage, "/tf", 100)
+        self._markers = node.create_publisher(MarkerArray, "markers", 5)
+        self._flat = vision and node.create_publisher(vision.Detection2DArray, "detections_2d", 5)
+        self._solid = vision and node.create_publisher(vision.Detection3DArray, "detections_3d", 5)
+        self._tf = node.create_publisher(TFMessage, "/tf", 100)
 
     def configure(self, settings: RecognitionSettings) -> None:
-        if settings.publish_tf and not self._tf:
-            raise InputError("publish_tf needs tf2_msgs, which comes with a ROS distribution.")
         self._publish_tf = settings.publish_tf
 
-    def show(self, answers: RecognizedObjects, objects: list[TrackedObject]) -> None:
-        for publisher, convert in self._outputs:
-            if publisher.get_subscription_count():
-                publisher.publish(convert(answers))
-        if self._publish_tf and (transforms := _to_transforms(answers, self._node.get_namespace())):
-            self._tf.publish(TFMessage(transforms=transforms))
-        self._debug_image.add_answers(answers, objects)
+    def show_names(self, answers: RecognizedObjects, objects: list[TrackedObject]) -> None:
+        if self._flat and self._flat.get_subscription_count():
+            self._flat.publish(_to_2d(answers))
+        if self._cameras.is_main(answers):
+            self._debug_image.add_answers(answers, objects)
+
+    def show_locations(
+        self, answers: RecognizedObjects, scan: Scan, locations: list[Location]
+    ) -> None:
+        header = messages.to_header(
+            scan.stamp, scan.frame_id if scan.pose is None else self._world_frame
+        )
+        pairs = list(zip(answers.objects, locations, strict=True))
+        placed = [(one, location.solid) for one, location in pairs if location.solid]
+        if self._markers.get_subscription_count():
+            captioned = [(location, _caption(one)) for one, location in pairs]
+            is_alone = len(self._cameras.alive()) < 2
+            self._markers.publish(seen_markers(header, scan, captioned, is_alone))
+        if self._solid and self._solid.get_subscription_count():
+            self._solid.publish(_to_3d(header, placed))
+        if self._publish_tf:
+            camera = "" if self._cameras.is_main(answers) else _frame_word(scan.camera) + "/"
+            prefix = f"{self._node.get_namespace()}/objects/{camera}".lstrip("/")
+            if transforms := _to_transforms(header, placed, prefix):
+                self._tf.publish(TFMessage(transforms=transforms))
 
 
 class _DebugImage:
@@ -84,7 +100,7 @@ class _DebugImage:
 
     def _draw(self) -> None:
         for image in self._images:
-            if self._answers and image.header.stamp == self._answers[0].header.stamp:
+            if self._answers and image.header == self._answers[0].header:
                 (answers, objects), self._answers = self._answers, None
                 pairs = zip(objects, answers.objects, strict=True)
                 captioned = [(tracked, _caption(one), bool(one.label)) for tracked, one in pairs]
@@ -96,49 +112,39 @@ def _caption(one: RecognizedObject) -> str:
     return caption(one.label, one.category, one.confidence)
 
 
-def _to_markers(answers: RecognizedObjects) -> MarkerArray:
-    markers = [Marker(header=answers.header, action=Marker.DELETEALL)]
-    for index, one in enumerate(o for o in answers.objects if o.has_position):
-        r, g, b = (channel / 255 for channel in (NAMED if one.label else UNKNOWN))
-        above = messages.to_xyz(Point, messages.from_xyz(one.position))
-        above.y -= one.size.y / 2 + 0.02
-        size = messages.to_xyz(Vector3, messages.from_xyz(one.size).clip(0.005))
-        common = {"header": answers.header, "id": index}
-        markers += [
-            Marker(**common, ns="boxes", type=Marker.CUBE, pose=Pose(position=one.position),
-                   scale=size, color=ColorRGBA(r=r, g=g, b=b, a=0.35)),
-            Marker(**common, ns="names", type=Marker.TEXT_VIEW_FACING, pose=Pose(position=above),
-                   scale=Vector3(z=0.03), color=ColorRGBA(r=r, g=g, b=b, a=1.0), text=_caption(one)),
-        ]  # fmt: skip
-    return MarkerArray(markers=markers)
+def _frame_word(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_]+", "_", text)
 
 
-def _to_transforms(answers: RecognizedObjects, namespace: str) -> list[TransformStamped]:
+def _to_transforms(header: Header, placed: Placed, prefix: str) -> list[TransformStamped]:
     transforms: dict[str, TransformStamped] = {}
-    for one in answers.objects:
-        if one.label and one.has_position:
-            name = f"{namespace}/objects/{re.sub(r'[^A-Za-z0-9_]+', '_', one.label)}".lstrip("/")
-            if name in transforms:
-                name += f"_{one.track_id}"
-            transforms[name] = TransformStamped(header=answers.header, child_frame_id=name)
-            position = messages.from_xyz(one.position)
-            transforms[name].transform.translation = messages.to_xyz(Vector3, position)
+    for one, solid in placed:
+        if not one.label:
+            continue
+        name = prefix + _frame_word(one.label)
+        if not one.label.isascii() or not re.search(r"[A-Za-z0-9]", one.label):
+            name = f"{prefix}{_frame_word(one.label).strip('_') or 'object'}_{one.object_id}"
+        if name in transforms:
+            name += f"_{one.track_id}"
+        stamped = transforms[name] = TransformStamped(header=header, child_frame_id=name)
+        stamped.transform.translation = messages.to_xyz(Vector3, solid.centre)
+        stamped.transform.rotation = to_pose(solid.pose).orientation
     return list(transforms.values())
 
 
-def _detection(kind: type, one: RecognizedObject, answers: RecognizedObjects) -> Any:
+def _detection(kind: type, one: RecognizedObject, header: Header, pose: Any = None) -> Any:
     """An unknown object has no results."""
-    detection = kind(header=answers.header, id=str(one.track_id))
+    detection = kind(header=header, id=str(one.track_id))
     if one.label:
         result = vision.ObjectHypothesisWithPose()
         result.hypothesis.class_id, result.hypothesis.score = one.label, one.confidence
-        result.pose.pose.position = one.position
+        result.pose.pose = pose or Pose(position=one.position)
         detection.results = [result]
     return detection
 
 
 def _to_2d(answers: RecognizedObjects) -> Any:
-    detections = [_detection(vision.Detection2D, one, answers) for one in answers.objects]
+    detections = [_detection(vision.Detection2D, one, answers.header) for one in answers.objects]
     for detection, one in zip(detections, answers.objects, strict=True):
         box, bbox = Box.from_roi(one.roi), detection.bbox
         bbox.center.position.x, bbox.center.position.y = box.centre
@@ -146,9 +152,10 @@ def _to_2d(answers: RecognizedObjects) -> Any:
     return vision.Detection2DArray(header=answers.header, detections=detections)
 
 
-def _to_3d(answers: RecognizedObjects) -> Any:
-    placed = [one for one in answers.objects if one.has_position]
-    detections = [_detection(vision.Detection3D, one, answers) for one in placed]
-    for detection, one in zip(detections, placed, strict=True):
-        detection.bbox.center.position, detection.bbox.size = one.position, one.size
-    return vision.Detection3DArray(header=answers.header, detections=detections)
+def _to_3d(header: Header, placed: Placed) -> Any:
+    detections = []
+    for one, solid in placed:
+        detections.append(_detection(vision.Detection3D, one, header, pose := to_pose(solid.pose)))
+        detections[-1].bbox.center = pose
+        detections[-1].bbox.size = messages.to_xyz(Vector3, solid.size)
+    return vision.Detection3DArray(header=header, detections=detections)

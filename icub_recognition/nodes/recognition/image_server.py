@@ -25,26 +25,20 @@ class ImageServer:
     def __init__(self, node: BaseNode, recognizer: Recognizer) -> None:
         self._node, self._recognizer = node, recognizer
         self._calls, self._one_at_a_time = 0, threading.Lock()
-        node.create_service(
-            RecognizeImage, "recognize_image", self._on_call, callback_group=node.concurrent
-        )
+        node.serve(RecognizeImage, "recognize_image", self._on_call)
 
     async def _on_call(self, request: Any, response: Any) -> Any:
         self._calls += 1
         try:
             if self._calls > _MOST_CALLS:
                 raise InputError(f"{_MOST_CALLS} pictures are waiting already. Try again later.")
-            with self._node.open_call():
-                await self._node.result_of(
-                    run_in_background(partial(self._fill, request, response))
-                )
-            response.success, response.message = (
-                True,
-                f"{counted(len(response.objects), 'object')}.",
-            )
+            await self._node.result_of(run_in_background(partial(self._fill, request, response)))
+            response.success = True
+            response.message = f"{counted(len(response.objects), 'object')}."
         except Error as error:
             response.message = str(error)
-        self._calls -= 1
+        finally:
+            self._calls -= 1
         return response
 
     def _fill(self, request: Any, response: Any) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
-from icub_recognition.errors import Error, TeachingError
+from icub_recognition.errors import Error, StoreError, TeachingError
 from icub_recognition.nodes.common.workers import start_thread
 from icub_recognition.recognition import Recognizer
 
@@ -60,6 +60,8 @@ class MemoryThread:
             future.set_result(job())
         except Error as error:
             future.set_exception(error)
+        except OSError as error:  # such as a full disk under a temporary file
+            future.set_exception(StoreError(f"Nothing was changed: {error}."))
 
     def _augment(self) -> None:
         try:

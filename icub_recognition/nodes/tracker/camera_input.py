@@ -17,12 +17,14 @@ from icub_recognition.camera.topics import (
     IMAGE,
     CameraTopics,
     best_transport,
+    first_published,
     info_topics,
     without_transport,
 )
 from icub_recognition.errors import InputError
 from icub_recognition.nodes.common.base import BaseNode
 from icub_recognition.nodes.common.workers import Rate
+from icub_recognition.nodes.tracker.detections_input import DetectionsInput
 from icub_recognition.settings import CameraSettings
 
 Submit = Callable[[Callable[[], Frame]], None]  # takes a frame that is yet to be decoded
@@ -33,16 +35,18 @@ class CameraInput:
     def __init__(self, node: BaseNode, submit: Submit) -> None:
         self._node, self._submit = node, submit
         settings = node.settings(CameraSettings)
-        asked = CameraTopics.from_settings(settings)
-        images = tuple(map(self._resolve, asked.images))
-        # camera_info follows a remapped image, unless it is remapped itself.
-        self._infos = [
-            self._resolve(own if self._is_remapped(own) else beside)
-            for own, beside in zip(
-                info_topics(asked.images, settings), info_topics(images, settings), strict=True
-            )
+        self._choices = [
+            self._resolved(one, settings) for one in CameraTopics.from_settings(settings)
         ]
-        self._stream = CameraStream(CameraTopics(images, asked.has_depth), settings)
+        self._infos = self._choices[0][1]
+        self._stream = CameraStream(self._choices[0][0], settings)
+        images = self._stream.topics.images
+        self.name = images[0]  # of the camera
+        self._detections = None
+        if settings.detections_topic:
+            self._detections = DetectionsInput(
+                node, self._resolve(settings.detections_topic), submit
+            )
         self._rates, self._pairs = [Rate() for _ in images], Rate()
         self._subscriptions: dict[str, tuple[tuple, Any]] = {}
         self._began, self._polls = time.monotonic(), 0
@@ -61,8 +65,10 @@ class CameraInput:
 
     def problem(self) -> str:
         """Says why no frames are coming and what to do about it. Is empty while they come."""
-        if self._pairs.hertz or time.monotonic() - self._began < _GRACE:
+        if time.monotonic() - self._began < _GRACE:
             return ""
+        if self._pairs.hertz:
+            return self._detections.problem() if self._detections else ""
         topics = self._stream.topics.images
         silent = [topic for topic, rate in zip(topics, self._rates, strict=True) if not rate.hertz]
         if not silent:
@@ -78,12 +84,24 @@ class CameraInput:
         ]
         advice = self._stream.settings.camera_hint or (
             "Name your camera with camera:=PRESET, or with left_topic:= and right_topic:= or "
-            "depth_topic:=; right_topic:=none is for one plain camera."
+            "depth_topic:=; right_topic:=none is for one plain camera. The presets are icub, "
+            "ergocub, realsense, zed, oak and usb_cam. With no driver, source:=/dev/video0 takes a "
+            "webcam, and source:=sim a simulated teacher."
         )
         return (
             f"No frames: {' and '.join(causes)}. Images received: {', '.join(counts)}. "
             f"Image topics that exist: {', '.join(sorted(published)) or 'none'}. {advice}"
         )
+
+    def _resolved(
+        self, asked: CameraTopics, settings: CameraSettings
+    ) -> tuple[CameraTopics, list[str]]:
+        """Returns the images' and the camera_infos' full names."""
+        images = tuple(map(self._resolve, asked.images))
+        # camera_info follows a remapped image, unless it is remapped itself.
+        pairs = zip(info_topics(asked.images, settings), info_topics(images, settings), strict=True)
+        infos = [self._resolve(own if self._is_remapped(own) else beside) for own, beside in pairs]
+        return CameraTopics(images, asked.has_depth), infos
 
     def _resolve(self, topic: str) -> str:
         try:
@@ -112,6 +130,9 @@ class CameraInput:
         if self._pairs.hertz and self._polls % 4:  # while all is well, once a second is enough
             return
         published = self._published_images()
+        index = first_published([topics for topics, _ in self._choices], published)
+        if index is not None and not self._pairs.hertz:
+            self._stream.topics, self._infos = self._choices[index]
         for side, image in enumerate(self._stream.topics.images):
             topic = best_transport(image, published) or image
             kind = published.get(
@@ -128,7 +149,7 @@ class CameraInput:
         latched = {offer.durability for offer in offers} == {DurabilityPolicy.TRANSIENT_LOCAL}
         wanted = kind, topic, reliable, latched
         current, subscription = self._subscriptions.get(role, (None, None))
-        if current == wanted or (current and not offers):
+        if current == wanted or (current and current[1] == topic and not offers):
             return
         if subscription:
             self._node.destroy_subscription(subscription)
@@ -148,4 +169,7 @@ class CameraInput:
             side, message, self._node.get_clock().now().nanoseconds
         ):
             self._pairs.tick()
-            self._submit(partial(self._stream.decode, capture))
+            if self._detections:
+                self._detections.add_frame(capture[0], partial(self._stream.decode, capture))
+            else:
+                self._submit(partial(self._stream.decode, capture))

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import Point, PointStamped
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
-from std_msgs.msg import Header
+from std_msgs.msg import Bool, Header, UInt64
 from std_srvs.srv import SetBool
 
 from icub_recognition.camera.calibration import size_of
 from icub_recognition.camera.frame import Frame
 from icub_recognition.errors import InputError
-from icub_recognition.msg import TrackedObjects
-from icub_recognition.nodes.common import messages
+from icub_recognition.msg import SupportPlane, TrackedObjects
+from icub_recognition.nodes.common import geometry, messages
 from icub_recognition.nodes.common.base import ERROR, OK, WARN, BaseNode, Status
-from icub_recognition.nodes.common.workers import NewestOnly, run_in_background
+from icub_recognition.nodes.common.workers import NewestOnly, run_in_background, work_figures
+from icub_recognition.nodes.graph import checked_name
 from icub_recognition.nodes.tracker.camera_input import CameraInput
 from icub_recognition.nodes.tracker.remote_search import RemoteSearch
 from icub_recognition.nodes.tracker.source_input import SourceInput
@@ -37,6 +38,7 @@ _ON_DEMAND = {
     "gaze_pixel/left": PointStamped,
     "gaze_pixel/right": PointStamped,
     "object_points": PointCloud2,
+    "support_plane": SupportPlane,
     **{f"tracked/{side}/image": Image for side in ("left", "right", "depth")},
     **{f"tracked/{side}/camera_info": CameraInfo for side in ("left", "right", "depth")},
 }
@@ -48,28 +50,34 @@ class TrackerNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("tracker")
         tools = Tools(self.settings(NetworkSettings), RemoteSearch(self), run_in_background)
-        # Ids count on from the time in milliseconds, so a restart never repeats one.
+        # Ids count on from the time in microseconds, so no other tracker or restart repeats one.
         self._tracker = Tracker(
-            self.settings(TrackerSettings), tools, first_id=time.time_ns() // 10**6
+            self.settings(TrackerSettings), tools, first_id=time.time_ns() // 1000
         )
         self._is_enabled = True
         self._notes: tuple[str, ...] = ()
         self._dropped, self._why_dropped = 0, ""
         self._object_count = 0
         self._last_problem = ""
+        camera_name = checked_name(self.settings(CameraSettings).camera_name)
+        prefix = f"{camera_name}/" if camera_name else ""
         self._objects = self.create_publisher(TrackedObjects, "tracked_objects", 10)
         self._on_demand = {
-            name: self.create_publisher(kind, name, 5) for name, kind in _ON_DEMAND.items()
+            name: self.create_publisher(kind, prefix + name, 5) for name, kind in _ON_DEMAND.items()
         }
-        self.create_service(SetBool, "enable", self._on_enable)
-        self.create_service(
-            ChooseObject, "choose_object", self._on_choose, callback_group=self.concurrent
-        )
+        self.serve(ChooseObject, f"{prefix}choose_object", self._on_choose)
+        # Whichever tracker gets a call of `enable` tells the others.
+        self.serve(SetBool, "enable", self._on_enable)
+        self._enabled = self.create_publisher(Bool, "tracker/enabled", 10)
+        self.create_subscription(Bool, "tracker/enabled", self._on_enabled, 10)
+        self.create_subscription(UInt64, "tracker/search", self._on_search, 10)
+        self._camera = ""
         self._worker = NewestOnly(self._process)
         source = self.settings(SourceSettings).source
         self._input = (
             SourceInput(self, source, self._submit) if source else CameraInput(self, self._submit)
         )
+        self._camera = camera_name or self._input.name
 
     def reconfigure(self) -> None:
         self._input.configure(self.settings(CameraSettings))
@@ -80,7 +88,7 @@ class TrackerNode(BaseNode):
         self._worker.close()
 
     def status(self) -> Status:
-        figures = self._input.figures() | self._worker.figures()
+        figures = {"camera": self._camera, **self._input.figures(), **work_figures([self._worker])}
         figures |= {"dropped frames": self._dropped, "objects": self._object_count}
         if not self._is_enabled:
             return WARN, "Paused. Call `enable` with data: true to go on.", figures
@@ -96,8 +104,15 @@ class TrackerNode(BaseNode):
             return ERROR, problem or self._why_dropped, figures
         return WARN if self._notes else OK, " ".join(self._notes) or "Running.", figures
 
-    def _on_enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+    def _on_enabled(self, message: Bool) -> None:
+        self._is_enabled = message.data
+
+    def _on_search(self, message: UInt64) -> None:
+        self._tracker.detector.lookout.wanted = message.data
+
+    async def _on_enable(self, request: SetBool.Request, response: Any) -> SetBool.Response:
         self._is_enabled = request.data
+        self._enabled.publish(Bool(data=request.data))
         response.success, response.message = True, "Running." if request.data else "Paused."
         return response
 
@@ -106,8 +121,7 @@ class TrackerNode(BaseNode):
             response.message = "The tracker gets no frames (see `icub-recognition doctor`)."
             return response
         choice = self._tracker.detector.choice.request(Box.from_roi(request.roi))
-        with self.open_call():
-            await self.wait(choice, _CHOICE_TIMEOUT)
+        await self.wait(choice, _CHOICE_TIMEOUT)
         if choice.cancel():
             response.message = "The tracker could not cut the object out in time."
         elif error := choice.exception():
@@ -128,16 +142,19 @@ class TrackerNode(BaseNode):
             self.warn_once(self._why_dropped)
             return
         sighting = self._tracker.process(frame)
-        self._notes, self._why_dropped, self._object_count = (
-            sighting.notes,
-            "",
-            len(sighting.objects),
-        )
+        self._notes, self._why_dropped = sighting.notes, ""
+        self._object_count = len(sighting.objects)
         for note in sighting.notes:
             self.warn_once(note)
         header = messages.to_header(frame.stamp, frame.frame_id)
         objects = [messages.to_tracked(tracked, header) for tracked in sighting.objects]
-        self._objects.publish(TrackedObjects(header=header, objects=objects))
+        message = TrackedObjects(header=header, objects=objects, camera=self._camera)
+        message.support = geometry.to_support(sighting.surface, header)
+        message.search, message.search_problem = sighting.search
+        if sighting.sketch:
+            message.depth = messages.to_image(sighting.sketch.depth, header)
+            message.depth_info = messages.to_camera_info(sighting.sketch.lens, header)
+        self._objects.publish(message)
         self._publish_on_demand(frame, sighting, header)
 
     def _publish_on_demand(self, frame: Frame, sighting: Sighting, header: Header) -> None:
@@ -149,6 +166,7 @@ class TrackerNode(BaseNode):
             offer("gaze_target", gaze.point, _to_point)
             offer("gaze_pixel/left", gaze.left_pixel, _to_point)
             offer("gaze_pixel/right", gaze.right_pixel, _to_point)
+        offer("support_plane", sighting, lambda one, _: geometry.to_support(one.surface, header))
         offer("object_points", sighting.objects, _to_cloud)
         depth_lens = None
         if frame.calibration and frame.depth is not None:

@@ -19,7 +19,10 @@ _LONGEST_PAUSE = 0.5  # seconds
 class SourceInput:
     def __init__(self, node: BaseNode, name: str, submit: Submit) -> None:
         self._node, self._name, self._submit = node, name, submit
+        self.name = "/" + name.lstrip("/")  # of the camera
         self._settings = node.settings(CameraSettings)
+        if self._settings.detections_topic:
+            raise InputError("detections_topic needs a camera's topics, and not a source.")
         self._source = open_source(name, self._settings)
         self._problem = ""
         self._closed = threading.Event()
