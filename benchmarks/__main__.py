@@ -8,7 +8,7 @@ from benchmarks.data import DATA
 
 NAMES = (
     "stream", "tracker", "live", "scale", "offline", "errors", "unknown", "backgrounds",
-    "averaging", "takes", "finding", "tables", "plain", "speech", "gpu",
+    "averaging", "takes", "finding", "tables", "plain", "world", "language", "speech", "gpu",
 )  # fmt: skip
 
 if not DATA.is_dir():

@@ -10,9 +10,10 @@ import cv2
 import numpy as np
 import torch
 
+from icub_recognition.networks.hub import find_weights
 from icub_recognition.networks.onnx_runtime import open_session
 from icub_recognition.networks.specs import Weights
-from icub_recognition.networks.weights import find_weights, load_timm_model
+from icub_recognition.networks.weights import load_timm_model
 
 Network = Callable[[np.ndarray], np.ndarray]
 

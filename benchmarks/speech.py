@@ -17,7 +17,7 @@ from icub_recognition.labels import label_key
 from icub_recognition.msg import RecognizedObjects, Take
 from icub_recognition.settings import SpeechSettings
 from icub_recognition.srv import LearnObject, ListObjects
-from icub_recognition.teaching.commands import parse
+from icub_recognition.teaching.language.parser import Parser
 from icub_recognition.teaching.speech import audio
 from icub_recognition.teaching.speech.transcriber import Transcriber
 from icub_recognition.teaching.speech.utterances import VoiceDetector
@@ -46,10 +46,8 @@ TALK = [
 
 class Listener:
     def __init__(self) -> None:
-        self._detector, self.transcriber = (
-            VoiceDetector(),
-            Transcriber(SpeechSettings().speech_model),
-        )
+        self._detector, self.parser = VoiceDetector(), Parser()
+        self.transcriber = Transcriber(SpeechSettings().speech_model, self.parser)
 
     def hear(self, sound: Iterator[np.ndarray] | list[np.ndarray], names: Sequence[str]) -> str:
         return " ".join(
@@ -83,8 +81,8 @@ def misheard_commands(
     listener: Listener, voice: str, names: Sequence[str]
 ) -> list[tuple[str, str]]:
     def meaning(text: str) -> object:
-        command = parse(text)
-        return command and (command.verb, label_key(command.label).replace(" ", ""))
+        command = listener.parser.parse(text)
+        return command.intent, label_key(command.label).replace(" ", "")
 
     heard = {
         text: listener.hear([silence(0.5), spoken(text, voice), silence(1)], KNOWN)

@@ -9,9 +9,10 @@ import torchvision
 from torch import Tensor, nn
 
 from icub_recognition.errors import ModelError
+from icub_recognition.networks.hub import find_weights
 from icub_recognition.networks.image_network import ImageNetwork
 from icub_recognition.networks.specs import MOBILENET, Weights
-from icub_recognition.networks.weights import find_weights, load_timm_model
+from icub_recognition.networks.weights import load_timm_model
 
 _SIDE = 224
 NAMES = {

@@ -1,5 +1,6 @@
 """Descriptions of the networks, which can be read without importing torch."""
 
+import hashlib
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -18,20 +19,21 @@ Run = Callable[..., list[np.ndarray]]  # takes a network's inputs in order, and 
 
 
 class Weights(NamedTuple):
-    """The file model.safetensors of a repository on the Hugging Face hub."""
+    """A file of a repository on the Hugging Face hub."""
 
     repository: str
     revision: str | None = None
+    file: str = "model.safetensors"
 
     def file_in(self, folder: Path) -> Path:
         """Returns the user's copy, for `models:=FOLDER`."""
         name = self.repository.partition("/")[2]
-        places = [f"{parent}/model.safetensors" for parent in (name, self.repository)]
-        for place in (*places, f"{name}.safetensors"):
+        places = [f"{parent}/{self.file}" for parent in (name, self.repository)]
+        for place in (*places, name + Path(self.file).suffix):
             if (folder / place).is_file():
                 return folder / place
         raise ModelError(
-            f"{folder / places[0]} is missing. It is model.safetensors from "
+            f"{folder / places[0]} is missing. It is {self.file} from "
             f"https://huggingface.co/{self.repository}."
         )
 
@@ -114,6 +116,18 @@ SAM_DECODER = Spec(
     ),
     quantised=True,
 )
+
+
+MINILM = Weights(
+    "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+)
+MINILM_ADAPTERS = Path(__file__).with_name("minilm_adapters.safetensors")
+
+
+def sentence_network() -> Spec:
+    version = hashlib.sha1(MINILM_ADAPTERS.read_bytes()).hexdigest()[:10]
+    tokens = Input("tokens", (1, 9), np.int64, free_axes=(1,))
+    return Spec(f"minilm-{version}", "minilm.build", MINILM, (tokens,))
 
 
 def finetuned(file: Path) -> Spec:

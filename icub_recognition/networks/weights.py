@@ -1,37 +1,16 @@
-"""Pretrained weights, from the user's folder or from the Hugging Face hub."""
+"""Builds torch modules from their weights."""
 
 import importlib
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import timm
-from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import nn
 
 from icub_recognition.errors import ModelError
-from icub_recognition.networks.specs import Spec, Weights
-
-
-def find_weights(weights: Weights, models: Path | None) -> Path:
-    """Returns the file in the folder `models` or, without one, in the hub's cache."""
-    if models:
-        return weights.file_in(models)
-    repository, revision = weights
-    download = partial(hf_hub_download, repository, "model.safetensors", revision=revision)
-    try:
-        return Path(download(local_files_only=True))  # a cached model needs no connection
-    except FileNotFoundError:
-        pass
-    try:
-        return Path(download(etag_timeout=10))
-    except Exception as error:  # which type depends on the hub's HTTP client
-        raise ModelError(
-            f"Cannot download {repository} ({type(error).__name__}). Fetch https://huggingface.co/"
-            f"{repository}/resolve/{revision or 'main'}/model.safetensors elsewhere, save it as "
-            f"FOLDER/{repository.partition('/')[2]}/model.safetensors, and pass models:=FOLDER."
-        ) from error
+from icub_recognition.networks.hub import find_weights
+from icub_recognition.networks.specs import Spec
 
 
 def load_timm_model(model: str, file: Path, **options: Any) -> nn.Module:

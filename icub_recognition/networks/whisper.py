@@ -11,6 +11,7 @@ from icub_recognition.errors import ModelError
 RATE = 16_000  # samples per second
 _CONTEXT = 8  # seconds; Whisper was built for 30, which takes four times as long
 _MOST_HINT_TOKENS = 200
+_REVISIONS = {"openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb"}
 
 
 class Whisper:
@@ -102,6 +103,7 @@ def _load(name: str) -> tuple[Any, Any]:
     disable_progress_bar()
 
     def load(**options: Any) -> tuple[Any, Any]:
+        options["revision"] = _REVISIONS.get(name)
         model = WhisperForConditionalGeneration.from_pretrained(
             name, dtype=torch.float32, **options
         )

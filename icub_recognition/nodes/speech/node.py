@@ -1,5 +1,6 @@
 """The speech node: from a microphone or a sound file to teacher/heard."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,7 +13,8 @@ from icub_recognition.errors import Error, InputError
 from icub_recognition.nodes.common.base import ERROR, OK, BaseNode, Status
 from icub_recognition.nodes.common.service_clients import ServiceClients
 from icub_recognition.nodes.common.workers import JOIN_TIMEOUT, NewestOnly, start_thread
-from icub_recognition.settings import SpeechSettings
+from icub_recognition.settings import NetworkSettings, SpeechSettings
+from icub_recognition.teaching.language.parser import Parser
 
 _WAIT_FOR_LISTENERS = 10.0  # seconds, before a file is played
 
@@ -20,6 +22,8 @@ _WAIT_FOR_LISTENERS = 10.0  # seconds, before a file is played
 class SpeechNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("speech")
+        if sys.version_info < (3, 11):
+            raise InputError("speech:=true needs Python 3.11 or later.")
         try:
             from icub_recognition.teaching.speech import audio, transcriber, utterances
         except ImportError as error:
@@ -34,7 +38,8 @@ class SpeechNode(BaseNode):
         self._open = lambda: opener(settings.speech_input)
         sound = self._open()
         self._detector = utterances.VoiceDetector()
-        self._transcriber = transcriber.Transcriber(settings.speech_model)
+        parser = Parser(self.settings(NetworkSettings).folder)
+        self._transcriber = transcriber.Transcriber(settings.speech_model, parser)
         self._names: list[str] | None = None
         self._problem = ""
         self._heard = self.create_publisher(String, "teacher/heard", 10)

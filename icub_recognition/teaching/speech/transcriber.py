@@ -7,7 +7,8 @@ from difflib import get_close_matches
 import numpy as np
 
 from icub_recognition.networks.whisper import RATE, Whisper
-from icub_recognition.teaching.commands import parse
+from icub_recognition.teaching.language.commands import Intent
+from icub_recognition.teaching.language.parser import Parser
 
 _TOKENS_PER_SECOND = 7  # more than anyone says, so a longer text means that Whisper is looping
 _SINGLE_WORD = 1.8  # seconds, with the silence around it
@@ -22,8 +23,8 @@ _NAME_BONUS = 5.0  # in log probability, for a known name over any other single 
 
 
 class Transcriber:
-    def __init__(self, model: str) -> None:
-        self._whisper = Whisper(model)
+    def __init__(self, model: str, parser: Parser) -> None:
+        self._whisper, self._parser = Whisper(model), parser
         self.transcribe(np.zeros(RATE, np.float32), [])  # the first run is slow
 
     def transcribe(self, sound: np.ndarray, names: Sequence[str]) -> str:
@@ -33,7 +34,7 @@ class Transcriber:
         most_tokens = int(_TOKENS_PER_SECOND * len(sound) / RATE)
         text, scores = self._whisper.decode(audio, hints, most_tokens)
         text = re.sub(r"^(.+[.?!])( \1)+$", r"\1", text)  # Whisper often repeats a short sentence
-        if names and len(sound) < _SINGLE_WORD * RATE and parse(text) is None:
+        if names and len(sound) < _SINGLE_WORD * RATE and not self._is_command(text):
             # A single word gives Whisper no context, so each similar known name is scored as well.
             similar = get_close_matches(text.lower(), names, _MOST_NAMES, cutoff=0)
             name_scores = self._whisper.score(audio, hints, list(map(_as_sentence, similar)))
@@ -44,6 +45,10 @@ class Transcriber:
         # On noise, Whisper often repeats its hints.
         is_copy_of_hints = text.count(".") + text.count("?") > 1 and text in hints
         return text if is_sure and not is_copy_of_hints else ""
+
+    def _is_command(self, text: str) -> bool:
+        command = self._parser.parse(text)
+        return command.is_sure and command.intent not in (Intent.NAME, Intent.REMARK)
 
 
 def _as_sentence(name: str) -> str:
