@@ -15,7 +15,7 @@ from icub_recognition.simulation.rendering import Eye, Face, Picture, render, tu
 RATE = 15  # frames per second
 BASELINE = 0.068
 TRANSFORMATIONS = ("ROT2D", "ROT3D", "SCALE", "TRANSL", "MIX")
-SHOWING_TIME, PAUSE = 14.0, 1.0
+SHOWING_TIME, PAUSE = 40.0, 1.0  # seconds; a newcomer needs time to type
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from icub_recognition.memory.store import KnownObject
 from icub_recognition.recognition import Recognizer
 from icub_recognition.recognition.classifier import Embedding
 from icub_recognition.recognition.corrections import Misfiled, find_misfiled
-from icub_recognition.recognition.sameness import group_views
+from icub_recognition.recognition.sameness import group_sides, group_views
 from icub_recognition.views import PackedView
 
 MAX_VIEWS_IN_LESSON = 1000
@@ -31,9 +31,7 @@ class Lesson:
     take_id: str
     label: str  # empty for a background
     category: str
-    views: Sequence[
-        PackedView
-    ]  # in the order in which they were seen; newest first in a correction
+    views: Sequence[PackedView]  # as they were seen; newest first in a correction
     # How many frames each view stands for. Without it, the views are chosen pictures of one object,
     # and all are learnt.
     frames: Sequence[int] = ()
@@ -41,9 +39,12 @@ class Lesson:
     object_id: int | None = None  # see NewTake
     is_correction: bool = False
     followed_takes: Sequence[str] = ()  # see find_misfiled
-    most_swaps: int = (
-        2  # one other object may come and go; after more, it is unclear which is meant
-    )
+    most_swaps: int = 2  # one other object may come and go; more leave it unclear which is meant
+
+
+class Preview(NamedTuple):
+    kept: list[bool]
+    sides: list[int]  # see group_sides
 
 
 class Outcome(NamedTuple):
@@ -67,19 +68,21 @@ class Lessons:
     """Learns lessons into a recognizer. Call it from one thread."""
 
     def __init__(self, recognizer: Recognizer) -> None:
-        self._recognizer = recognizer
+        self._recognizer, self._limits = recognizer, recognizer.embedder.calibration.same_object
         self._takes: dict[tuple[str, str], _SeenTake] = {}  # by take id and label
 
-    def preview(self, part: Lesson) -> list[bool]:
-        """Embeds the next views of a running take. Returns which of all its views would be kept."""
+    def preview(self, part: Lesson) -> Preview:
+        """Embeds the next views of a running take, and judges all its views so far."""
         take = self._seen_take(part)
         _check_size(len(take.views) + len(part.views))
         self._recognizer.embed(part.views)
         take.views += part.views
         take.frames = list(part.frames)
         if not take.views or len(take.frames) != len(take.views):
-            return [True] * len(take.views)
-        return _first_object(self._group(take.views), take.frames).tolist()
+            return Preview([True] * len(take.views), [])
+        rows = self._recognizer.embed(take.views)
+        kept = _first_object(group_views(rows, self._limits), take.frames)
+        return Preview(kept.tolist(), group_sides(rows, self._limits))
 
     def learn(self, lesson: Lesson) -> Outcome:
         """Raises an Error if nothing was learnt. A lesson that is sent again is learnt only once."""
@@ -100,9 +103,8 @@ class Lessons:
         owner = store.get(lesson.label) if lesson.label else None
         misfiled, resembles = Misfiled([], []), ""
         if lesson.is_correction:
-            limits = recognizer.embedder.calibration.same_object
             misfiled = find_misfiled(
-                store, recognizer.classifier, rows, limits, owner, lesson.followed_takes
+                store, recognizer.classifier, rows, self._limits, owner, lesson.followed_takes
             )
         elif lesson.label and not (owner or lesson.object_id):
             some = [Embedding(row, bool(views[0].mask_png)) for row in rows[:: len(rows) // 16 + 1]]
@@ -126,7 +128,7 @@ class Lessons:
     def _choose_views(self, lesson: Lesson) -> list[bool]:
         if not lesson.frames:
             return [True] * len(lesson.views)
-        groups = self._group(lesson.views)
+        groups = group_views(self._recognizer.embed(lesson.views), self._limits)
         kept = _first_object(groups, lesson.frames)
         if not lesson.is_correction and _count_swaps(groups, kept) > lesson.most_swaps:
             raise TeachingError(
@@ -135,11 +137,6 @@ class Lessons:
                 "one object by itself."
             )
         return kept.tolist()
-
-    def _group(self, views: Sequence[PackedView]) -> np.ndarray:
-        return group_views(
-            self._recognizer.embed(views), self._recognizer.embedder.calibration.same_object
-        )
 
     def _seen_take(self, lesson: Lesson) -> _SeenTake:
         """Notes which object the label means when a take begins, since it may be renamed in it."""

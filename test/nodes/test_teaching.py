@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import time
 from contextlib import contextmanager
@@ -147,7 +148,7 @@ def test_a_conversation(robot):
     robot.say("a blue can, it's a kind of packet", "I learnt blue can")
     robot.names("blue can")
     robot.say("what's that?", "I see blue can.")
-    robot.say("Where is the blue can?", "m ahead")
+    robot.say("Where is the can?", " m from my camera")
     robot.say("no, this is a tin", "I took back the name blue can")
     robot.names("tin")
     robot.show("juice box")
@@ -283,3 +284,21 @@ def test_teaching_through_a_microphone(start_robot, microphone, tmp_path):
         robot.hears("Did you say lemon?")
         speak("Yes.")
         robot.hears("I learnt lemon")
+
+
+def test_a_stop_that_comes_while_the_take_is_being_saved_takes_it_back(robot):
+    robot.show("red book")
+    progress = robot.client.listen(TakeProgress, "teacher/progress")
+    recognition = robot.system.launcher.processes["recognition"]
+    call = robot.client.start_call(LearnObject, "learn_object", label="book", duration=1.0)
+    robot.wait_for(lambda: progress and progress[-1].views, "views")
+    recognition.send_signal(signal.SIGSTOP)
+    try:
+        robot.wait_for(lambda: progress[-1].progress == 1, "the take's end")
+        robot.client.publisher(String, "teacher/utterance").publish(String(data="stop"))
+        reports = len(progress)
+        robot.wait_for(lambda: len(progress) > reports, "one more report")
+    finally:
+        recognition.send_signal(signal.SIGCONT)
+    assert "cancelled" in robot.wait_for(call.result, "an answer").message
+    assert not robot.known()

@@ -6,9 +6,10 @@ import pytest
 from icub_recognition.camera.frame import SECOND
 from icub_recognition.memory import changes, history
 from icub_recognition.teaching.dialogue import Dialogue
+from icub_recognition.teaching.dialogue.robot import Located, Seen, guess_of
+from icub_recognition.teaching.language.parser import Parser
 from icub_recognition.teaching.lessons import Lesson, Lessons
 from icub_recognition.teaching.recent import RecentViews
-from icub_recognition.teaching.robot import Seen, guess_of
 from icub_recognition.teaching.takes import Take
 from icub_recognition.views import Box, TrackedObject
 
@@ -16,7 +17,8 @@ from icub_recognition.views import Box, TrackedObject
 class LocalRobot:
     """The dialogue on the real recogniser, with a list of views for a camera and no ROS between."""
 
-    def __init__(self, recognizer):
+    def __init__(self, recognizer, parser):
+        self.parser, self.remembered = parser, []
         self.recognizer, self.lessons = recognizer, Lessons(recognizer)
         self.dialogue, self.recent = Dialogue(self), RecentViews()
         self.replies, self.now, self.clicked, self.frames = [], 0.0, 0, []
@@ -56,14 +58,22 @@ class LocalRobot:
         self.recent.note_take(take)
         return outcome
 
-    # The methods of teaching.robot.Robot
+    # The methods of teaching.dialogue.robot.Robot
 
     def say(self, text):
         self.dialogue.echoes.note_reply(text, self.now)
         self.replies.append(text)
 
+    async def understand(self, sentence):
+        return self.parser.parse(sentence)
+
     def in_view(self):
-        return list(map(self.last_answer, self.frames[-1]))
+        return list(filter(None, map(self.last_answer, self.frames[-1])))
+
+    async def locate(self, search):
+        ids = {known.label: known.id for known in self.recognizer.objects}
+        seen = [one.label for one in self.in_view() if one.label]
+        return [Located(ids[label], label, True, "", 0) for label in seen] + self.remembered
 
     def snapshot(self):
         return self.recent.snapshot(self.now)
@@ -74,7 +84,7 @@ class LocalRobot:
         return (
             None
             if answer.is_background
-            else Seen(answer.label or "", answer.category or "", None, guess)
+            else Seen(tracked, answer.label or "", answer.category or "", guess)
         )
 
     def use_choice(self):
@@ -113,6 +123,11 @@ class LocalRobot:
         return partial(self.change, getattr(changes, name))
 
 
+@pytest.fixture(scope="session")
+def parser():
+    return Parser()
+
+
 @pytest.fixture
-def local_robot(recognizer):
-    return LocalRobot(recognizer)
+def local_robot(recognizer, parser):
+    return LocalRobot(recognizer, parser)

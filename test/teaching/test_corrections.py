@@ -4,8 +4,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks import data
-from icub_recognition.teaching.choices import parse_choice
-from support import view_of
+from support import teach, view_of
 
 
 @pytest.fixture
@@ -97,8 +96,13 @@ def test_of_two_objects_only_the_one_meant_is_corrected(robot, answer):
     [("The left one.", 0), ("the one on the right", 2), ("middle", 1), ("number 2", 1),
      ("the first one", 0), ("the Bowl", 2), ("mug", None), ("4", None), ("stop", None)],
 )  # fmt: skip
-def test_an_object_is_chosen_by_place_or_by_a_name_that_only_it_has(sentence, index):
-    assert parse_choice(sentence, ["mug", "mug", "bowl"]) == index
+def test_an_object_is_chosen_by_place_or_by_a_name_that_only_it_has(robot, sentence, index):
+    shown = {"red book": "red mug", "blue can": "blue mug", "tea tin": "bowl"}
+    for name, label in shown.items():
+        teach(robot.recognizer, name, [0], label)
+    robot.show(*(turning(name, [0]) for name in shown))
+    robot.hear("no, that is a vase", sentence)
+    assert [one.label == "vase" for one in robot.in_view()] == [n == index for n in range(3)]
 
 
 @pytest.mark.parametrize("is_followed", [True, False])

@@ -2,44 +2,52 @@
 
 import time
 from collections.abc import Sequence
+from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from std_msgs.msg import String, UInt64
 
 from icub_recognition import msg
+from icub_recognition.camera.frame import SECOND, from_time
 from icub_recognition.errors import InputError, TeachingError
 from icub_recognition.memory.history import Change
 from icub_recognition.memory.store import KnownObject
 from icub_recognition.nodes.acquisition.take_runner import TakeRunner
 from icub_recognition.nodes.common import messages
 from icub_recognition.nodes.common.base import BaseNode
+from icub_recognition.nodes.common.cameras import Cameras
 from icub_recognition.nodes.common.service_clients import ServiceClients
-from icub_recognition.settings import AcquisitionSettings
+from icub_recognition.nodes.common.workers import run_in_background
+from icub_recognition.settings import AcquisitionSettings, NetworkSettings
 from icub_recognition.teaching.dialogue import Dialogue
+from icub_recognition.teaching.dialogue.robot import Located, OnHint, Seen, guess_of
+from icub_recognition.teaching.language.commands import Command
+from icub_recognition.teaching.language.parser import Parser
 from icub_recognition.teaching.lessons import Outcome
 from icub_recognition.teaching.recent import Correction, Snapshot
-from icub_recognition.teaching.robot import OnHint, Seen, guess_of
 from icub_recognition.teaching.takes import TakeRequest
 from icub_recognition.views import Box, TrackedObject
 
 # Seconds:
-_FRESH = 1.5  # for which an answer says what is in view
 _TIMEOUT = 30.0  # enough for the recognition node to restart
+_SEARCH_TIMEOUT = 6.0  # after which the robot says what it knows without the search
 
 
 class Conversation:
-    """Implements `teaching.robot.Robot`, where its methods are described."""
+    """Implements `teaching.dialogue.robot.Robot`, where its methods are described."""
 
     def __init__(self, node: BaseNode, runner: TakeRunner, memory: ServiceClients) -> None:
         self._node, self._runner, self._memory = node, runner, memory
         self._dialogue = Dialogue(self)
-        self._answers = msg.RecognizedObjects(), 0.0
+        self._parser = self._load_parser()
+        self._cameras = Cameras()
         self._last_reported: Sequence[msg.RecognizedObject] = ()
         self._chosen_track = 0
         self._replies = node.create_publisher(String, "teacher/reply", 10)
         self._choices = node.create_publisher(UInt64, "teacher/choice", 10)
-        node.create_subscription(msg.RecognizedObjects, "recognized_objects", self._on_answers, 1)
+        node.create_subscription(msg.RecognizedObjects, "recognized_objects", self._on_answers, 4)
         for kind, topic, callback in (
             (String, "teacher/utterance", self._on_typed),
             (String, "teacher/heard", self._on_heard),
@@ -52,11 +60,31 @@ class Conversation:
         self._node.get_logger().info(text)
         self._replies.publish(String(data=text))
 
+    async def understand(self, sentence: str) -> Command:
+        if self._parser.done() and self._parser.exception():  # the hub may be within reach by now
+            self._parser = self._load_parser()
+        return (await self._node.result_of(self._parser)).parse(sentence)
+
     def in_view(self) -> list[Seen]:
-        answers, received = self._answers
-        if time.monotonic() - received > _FRESH:
+        if not (answers := self._cameras.main()):
             raise TeachingError("I am getting no pictures.")
-        return list(map(_to_seen, answers.objects))
+        tracked = self.snapshot().objects if answers.objects else []
+        return list(filter(None, map(self.last_answer, tracked)))
+
+    async def locate(self, search: bool) -> list[Located]:
+        if search:
+            with suppress(TeachingError):
+                await self._memory.call("find_object", _SEARCH_TIMEOUT, search=True)
+        found = (await self._memory.call("find_object", _TIMEOUT)).objects
+        answers = self._cameras.main()
+        now = (
+            from_time(answers.header.stamp) if answers else self._node.get_clock().now().nanoseconds
+        )
+        ages = ((now - from_time(one.last_seen)) / SECOND for one in found)
+        return [
+            Located(one.object_id, one.label, one.in_view, one.place, age)
+            for one, age in zip(found, ages, strict=True)
+        ]
 
     def snapshot(self) -> Snapshot:
         return self._runner.recent.snapshot(time.monotonic())
@@ -65,7 +93,9 @@ class Conversation:
         same_track = [one for one in self._last_reported if one.track_id == tracked.track_id]
         if not same_track:
             return None
-        return _to_seen(max(same_track, key=lambda one: Box.from_roi(one.roi).iou(tracked.box)))
+        one = max(same_track, key=lambda one: Box.from_roi(one.roi).iou(tracked.box))
+        guess = guess_of(one.label, one.confidence, one.candidates)
+        return Seen(tracked, one.label, one.category, guess)
 
     def use_choice(self) -> int:
         track_id, self._chosen_track = self._chosen_track, 0
@@ -114,6 +144,15 @@ class Conversation:
     async def move_views(self, view_ids: Sequence[int], object_id: int) -> str:
         return await self._change("move_views", view_ids=list(view_ids), object_id=object_id)
 
+    async def rename(self, object_id: int, label: str) -> str:
+        return await self._change("rename_object", object_id=object_id, new_label=label)
+
+    async def set_category(self, object_id: int, category: str) -> str:
+        return await self._change("set_category", object_id=object_id, category=category)
+
+    async def merge(self, object_id: int, into_id: int) -> str:
+        return await self._change("merge_objects", object_id=object_id, into_id=into_id)
+
     async def forget(self, object_id: int) -> str:
         return await self._change("forget_object", object_id=object_id)
 
@@ -145,12 +184,9 @@ class Conversation:
         await self._dialogue.point_at(message.data, time.monotonic())
 
     def _on_answers(self, answers: msg.RecognizedObjects) -> None:
-        self._answers = answers, time.monotonic()
-        self._last_reported = answers.objects or self._last_reported
+        self._cameras.add(answers)
+        if answers.objects and self._cameras.is_main(answers):
+            self._last_reported = answers.objects
 
-
-def _to_seen(one: msg.RecognizedObject) -> Seen:
-    position = (one.position.x, one.position.y, one.position.z) if one.has_position else None
-    return Seen(
-        one.label, one.category, position, guess_of(one.label, one.confidence, one.candidates)
-    )
+    def _load_parser(self) -> "Future[Parser]":
+        return run_in_background(partial(Parser, self._node.settings(NetworkSettings).folder))

@@ -3,7 +3,6 @@
 import time
 
 from icub_recognition import msg
-from icub_recognition.camera.frame import from_time
 from icub_recognition.nodes.acquisition.conversation import Conversation
 from icub_recognition.nodes.acquisition.recorder import Recorder
 from icub_recognition.nodes.acquisition.take_runner import TakeRunner
@@ -15,7 +14,8 @@ from icub_recognition.settings import AcquisitionSettings
 
 _SERVICES_USED = (
     "learn_views", "list_objects", "list_takes", "list_history", "move_views", "forget_object",
-    "restore_object", "undo", "redo",
+    "restore_object", "undo", "redo", "rename_object", "set_category", "merge_objects",
+    "find_object",
 )  # fmt: skip
 
 
@@ -43,4 +43,4 @@ class AcquisitionNode(BaseNode):
 
     def _on_objects(self, message: msg.TrackedObjects) -> None:
         if (objects := messages.read_objects(message, self.warn_once)) is not None:
-            self._runner.offer(from_time(message.header.stamp), objects, time.monotonic())
+            self._runner.offer(message, objects, time.monotonic())

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
 
 from icub_recognition.camera.calibration import Calibration
 from icub_recognition.camera.encodings import decode_colour, decode_depth
@@ -36,7 +37,7 @@ class Recorder:
             raise InputError(
                 f"Cannot keep recordings in {self._root}: {error.strerror}."
             ) from error
-        self._parts: dict[int, dict[str, Any]] = defaultdict(dict)
+        self._parts: dict[tuple[int, str], dict[str, Any]] = defaultdict(dict)  # by header
         self._writer = ThreadPoolExecutor(1)
         self._recording: Future[Recording] | None = None
         self._writes: list[Future] = []
@@ -48,10 +49,11 @@ class Recorder:
     def begin(self) -> None:
         self._recording, self._writes = self._writer.submit(Recording, self._root), []
 
-    def mark(self, stamp: int, box: Box) -> None:
-        """The take's object is in the frame of this stamp."""
+    def mark(self, header: Header, box: Box) -> None:
+        """The take's object is in the frame with this header."""
+        stamp = from_time(header.stamp)
         if abs(stamp - self._last_marked) >= _INTERVAL:
-            self._parts[stamp]["box"], self._last_marked = box, stamp
+            self._parts[stamp, header.frame_id]["box"], self._last_marked = box, stamp
 
     async def keep(self, take: Take, learnt: KnownObject, transformation: str) -> None:
         """Files the frames that show the take's object. Raises OSError or InputError."""
@@ -92,13 +94,13 @@ class Recorder:
             self._writer.submit(lambda: recording.result().discard())
 
     def _collect(self, name: str, message: Any) -> None:
-        self._parts[from_time(message.header.stamp)][name] = message
+        self._parts[from_time(message.header.stamp), message.header.frame_id][name] = message
         self._flush(_IN_FLIGHT)
 
     def _flush(self, kept: int) -> None:
         while len(self._parts) > kept:
-            stamp = next(iter(self._parts))
-            parts = self._parts.pop(stamp)
+            stamp, frame_id = next(iter(self._parts))
+            parts = self._parts.pop((stamp, frame_id))
             if self._recording and {"box", "left/image"} <= parts.keys():
                 self._writes.append(self._writer.submit(_write, self._recording, stamp, parts))
 

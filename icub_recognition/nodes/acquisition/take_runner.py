@@ -1,17 +1,20 @@
 """Runs one take at a time, from its first view to its commit."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from rclpy.task import Future
 
 from icub_recognition import msg
-from icub_recognition.errors import InputError, TeachingError
+from icub_recognition.camera.frame import from_time
+from icub_recognition.errors import InputError, OutcomeUnknownError, TeachingError
 from icub_recognition.nodes.acquisition.learnt_takes import LearntTakes
 from icub_recognition.nodes.acquisition.recorder import Recorder
 from icub_recognition.nodes.common import messages
 from icub_recognition.nodes.common.base import BaseNode
+from icub_recognition.nodes.common.cameras import Cameras, camera_of
 from icub_recognition.nodes.common.service_clients import ServiceClients
 from icub_recognition.settings import AcquisitionSettings
 from icub_recognition.teaching.lessons import Outcome
@@ -23,6 +26,8 @@ from icub_recognition.views import PackedView, TrackedObject
 Watcher = Callable[[msg.TakeProgress], bool | None]
 _COMMIT_TIMEOUT = 30.0  # seconds, enough for the recognition node to restart
 _PROGRESS_PERIOD = 0.1  # seconds
+_MOST_SIDES = 16  # that are shown
+_CANCELLED = "The take was cancelled, and nothing was learnt."
 
 
 class TakeRunner:
@@ -30,35 +35,44 @@ class TakeRunner:
         self.recorder, self.recent = recorder, RecentViews()
         self.take: Take | None = None  # while it gathers views
         self._committing: Take | None = None
+        self._stopped_late: Take | None = None
+        self._sides: list[int] = []  # for each view of the take, the first view of its side
+        self._sides_sent: list[int] = []
         self._node, self._memory = node, memory
         self._previews: list[Future] = []
+        self._cameras, self._camera = Cameras(), ""  # all, and that of the take
         self._learnt = LearntTakes(node, memory, recorder)
         self._progress = node.create_publisher(msg.TakeProgress, "teacher/progress", 10)
         node.every(1.0, self._report_commit)
 
-    def offer(self, stamp: int, objects: Sequence[TrackedObject], now: float) -> None:
-        self.recent.add(stamp, objects, now)
+    def offer(
+        self, message: msg.TrackedObjects, objects: Sequence[TrackedObject], now: float
+    ) -> None:
+        """A take stays with one camera: the one that has its track, or else the main one."""
+        self._cameras.add(message)
+        stamp, is_main = from_time(message.header.stamp), self._cameras.is_main(message)
+        if is_main:
+            self.recent.add(stamp, objects, now)
         if not (take := self.take):
+            return
+        wanted = take.request.track_id
+        if not take.views and (
+            is_main or any(wanted and one.track_id == wanted for one in objects)
+        ):
+            self._camera = camera_of(message)
+        if camera_of(message) != self._camera:
             return
         sent = len(take.views)
         tracked = take.offer(stamp, objects, now)
         if tracked and self.recorder:
-            self.recorder.mark(stamp, tracked.box)
+            self.recorder.mark(message.header, tracked.box)
         if new := take.views[sent:]:
             self._preview(take, new)
 
     def stop(self) -> bool:
-        """Cancels the take that is gathering views. Returns whether there was one."""
-        if self._committing:
-            raise TeachingError(
-                "The take is over, and is being saved. It can be taken back after that."
-            )
-        take, self.take = self.take, None
-        self._memory.abandon("learn_views", self._previews)
-        self._previews = []
-        if self.recorder:
-            self.recorder.discard()
-        return take is not None
+        """Cancels the take, or takes it back if it is being saved. Returns whether there was one."""
+        self._stopped_late = self._committing
+        return self._abandon_take() or self._committing is not None
 
     def require_idle(self) -> None:
         if running := self.take or self._committing:
@@ -71,6 +85,7 @@ class TakeRunner:
         self.require_idle()
         longest = self._node.settings(AcquisitionSettings).take_duration
         take = self.take = Take(request, time.monotonic(), longest)
+        self._camera, self._sides, self._sides_sent = "", [], []
         if self.recorder:
             self.recorder.begin()
         try:
@@ -80,19 +95,34 @@ class TakeRunner:
             self.recent.note_take(take)
             return await self._keep_recording(take, outcome, transformation)
         finally:
-            if take in (
-                self.take,
-                self._committing,
-            ):  # a cancelled take may have a successor by now
+            # A cancelled take may have a successor by now.
+            if take in (self.take, self._committing):
                 self._committing = None
-                self.stop()
+                self._abandon_take()
             self._progress.publish(msg.TakeProgress(label=request.label, views=take.view_count))
 
     async def correct(self, correction: Correction) -> Outcome:
         take, followed = correction
-        outcome = await self._commit(take, is_correction=True, followed_takes=followed)
+        while self._committing:
+            await self._node.sleep(_PROGRESS_PERIOD)
+        self._abandon_take()
+        self._committing, self._sides = take, []
+        try:
+            self._report(take)
+            outcome = await self._commit(take, is_correction=True, followed_takes=followed)
+        finally:
+            self._committing = None
+            self._progress.publish(msg.TakeProgress(label=take.request.label))
         self.recent.note_take(take)
         return outcome
+
+    def _abandon_take(self) -> bool:
+        take, self.take = self.take, None
+        self._memory.abandon("learn_views", self._previews)
+        self._previews = []
+        if self.recorder and not self._committing:
+            self.recorder.discard()
+        return take is not None
 
     async def _gather(self, take: Take, watch: Watcher) -> None:
         while self.take is take and not take.is_over(time.monotonic()):
@@ -103,7 +133,7 @@ class TakeRunner:
             else:
                 await self._node.sleep(_PROGRESS_PERIOD)
         if self.take is not take:
-            raise TeachingError("The take was cancelled, and nothing was learnt.")
+            raise TeachingError(_CANCELLED)
         if not take.views:
             raise TeachingError(take.why_empty())
 
@@ -112,7 +142,7 @@ class TakeRunner:
 
         def note_kept(call: Future) -> None:
             if take is self.take and call.done() and call.result().success:
-                take.kept = list(call.result().kept)
+                take.kept, self._sides = list(call.result().kept), list(call.result().sides)
 
         if self._memory.is_ready("learn_views"):
             self._previews.append(self._memory.start("learn_views", **_fields(take, views)))
@@ -123,6 +153,9 @@ class TakeRunner:
         response = await self._memory.call(
             "learn_views", _COMMIT_TIMEOUT, repeat_every=3, commit=True, **fields
         )
+        is_stopped = self._stopped_late is take and response.change_id
+        if is_stopped and await self._take_back(response.change_id):
+            raise TeachingError(_CANCELLED)
         outcome = Outcome(
             messages.from_known(response.object),
             list(response.kept),
@@ -134,6 +167,16 @@ class TakeRunner:
         take.kept = outcome.kept
         self._learnt.announce(take, outcome.learnt)
         return outcome
+
+    async def _take_back(self, change_id: int) -> bool:
+        """Returns False if the lesson stays, as when another change has followed it."""
+        try:
+            await self._memory.call("undo", _COMMIT_TIMEOUT, change_id=change_id)
+        except OutcomeUnknownError:
+            raise
+        except TeachingError:
+            return False
+        return True
 
     def _recording_place(self) -> str:
         return self.recorder.archive.location if self.recorder else ""
@@ -156,6 +199,15 @@ class TakeRunner:
             views=take.view_count,
             hint=take.hint(now) if take is self.take else "",
         )
+        if take is self.take:
+            counts = Counter(
+                side for side, kept in zip(self._sides, take.kept, strict=False) if kept
+            )
+            sides = sorted(counts)[:_MOST_SIDES]
+            progress.sides = [counts[side] for side in sides]
+            if sides != self._sides_sent:
+                progress.side_views = [messages.to_packed(take.views[side]) for side in sides]
+            self._sides_sent = sides
         self._progress.publish(progress)
         return progress
 

@@ -11,7 +11,7 @@ from icub_recognition.action import Teach
 from icub_recognition.errors import Error, InputError, OutcomeUnknownError
 from icub_recognition.labels import clean_category, clean_label
 from icub_recognition.nodes.acquisition.take_runner import TakeRunner, Watcher
-from icub_recognition.nodes.common.base import BaseNode
+from icub_recognition.nodes.common.base import SERVICE_QOS, BaseNode
 from icub_recognition.nodes.common.service_clients import ServiceClients
 from icub_recognition.srv import LearnObject
 from icub_recognition.teaching.takes import TakeRequest
@@ -22,9 +22,7 @@ class TeachServer:
     def __init__(self, node: BaseNode, runner: TakeRunner, say: Callable[[str], None]) -> None:
         self._node, self._runner, self._say = node, runner, say
         self._tracker = ServiceClients(node, ["choose_object"])
-        node.create_service(
-            LearnObject, "learn_object", self._on_call, callback_group=node.concurrent
-        )
+        node.serve(LearnObject, "learn_object", self._on_call)
         self._action = ActionServer(
             node,
             Teach,
@@ -32,6 +30,8 @@ class TeachServer:
             self._on_goal,
             callback_group=node.concurrent,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
+            goal_service_qos_profile=SERVICE_QOS,
+            result_service_qos_profile=SERVICE_QOS,
         )
 
     def close(self) -> None:

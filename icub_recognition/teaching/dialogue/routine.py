@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from icub_recognition.errors import TeachingError
-from icub_recognition.teaching.robot import Robot
+from icub_recognition.teaching.dialogue.robot import Robot
 from icub_recognition.teaching.takes import TakeRequest
 
 _TO_GET_READY = 3.0  # seconds

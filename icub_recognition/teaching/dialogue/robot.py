@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from icub_recognition.memory.history import Change
 from icub_recognition.memory.store import KnownObject
+from icub_recognition.teaching.language.commands import Command
 from icub_recognition.teaching.lessons import Outcome
 from icub_recognition.teaching.recent import Correction, Snapshot
 from icub_recognition.teaching.takes import TakeRequest
@@ -22,10 +23,22 @@ def guess_of(label: str | None, confidence: float, candidates: Sequence[Any]) ->
 
 
 class Seen(NamedTuple):
-    label: str  # empty when unknown
-    category: str
-    position: tuple[float, float, float] | None  # metres, in the camera's optical frame
+    """An object in the picture, and what it was taken for."""
+
+    tracked: TrackedObject
+    label: str = ""  # empty when unknown
+    category: str = ""
     guess: str = ""  # for an unknown object, the label that it may have
+
+
+class Located(NamedTuple):
+    """A taught object in the world model."""
+
+    object_id: int
+    label: str
+    is_in_view: bool
+    place: str  # in words; may be empty
+    age: float  # seconds since it was seen
 
 
 class Robot(Protocol):
@@ -33,7 +46,13 @@ class Robot(Protocol):
 
     def say(self, text: str) -> None: ...
 
-    def in_view(self) -> Sequence[Seen]: ...
+    async def understand(self, sentence: str) -> Command: ...
+
+    def in_view(self) -> list[Seen]:
+        """Returns the objects from left to right."""
+
+    async def locate(self, search: bool) -> list[Located]:
+        """Returns those in view first. With `search`, the robot looks over the whole picture."""
 
     def snapshot(self) -> Snapshot: ...
 
@@ -44,7 +63,7 @@ class Robot(Protocol):
         """Returns the track id of the object that was clicked, or 0, and clears the choice."""
 
     def stop(self) -> bool:
-        """Cancels the running take. Returns whether there was one."""
+        """Cancels the running take or correction. Returns whether there was one."""
 
     async def objects(self, forgotten: bool = False) -> list[KnownObject]:
         """Returns the known objects and backgrounds, or the forgotten objects."""
@@ -63,11 +82,18 @@ class Robot(Protocol):
         self, request: TakeRequest, on_hint: OnHint | None = None, transformation: str = "MIX"
     ) -> Outcome: ...
 
-    async def correct(self, correction: Correction) -> Outcome: ...
+    async def correct(self, correction: Correction) -> Outcome:
+        """It cancels a take that is gathering views."""
 
     # These return a sentence that says what was done.
 
     async def move_views(self, view_ids: Sequence[int], object_id: int) -> str: ...
+
+    async def rename(self, object_id: int, label: str) -> str: ...
+
+    async def set_category(self, object_id: int, category: str) -> str: ...
+
+    async def merge(self, object_id: int, into_id: int) -> str: ...
 
     async def forget(self, object_id: int) -> str: ...
 
