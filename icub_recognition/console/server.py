@@ -6,19 +6,19 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from icub_recognition.errors import Error
 
-Call = Callable[..., Any]  # takes a JSON object's entries; returns JSON, or a JPEG's bytes
+Call = Callable[..., Any]  # takes a JSON object's entries; returns JSON, or a file's bytes
+MAX_UPLOAD_MEGABYTES = 64
 _MAX_BODY = 16_384
+_MAX_UPLOAD = MAX_UPLOAD_MEGABYTES * 1_400_000  # as base64, with the files' names
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
-_FILES = {
-    "/": ("index.html", "text/html"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/page.css": ("page.css", "text/css"),
-}
+_KINDS = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
+_FILES = {f"/{file.name}": file for file in Path(__file__).with_name("static").iterdir()}
+_FILES["/"] = _FILES["/index.html"]
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src blob: data:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -31,6 +31,7 @@ class Server(ThreadingHTTPServer):
     request_queue_size = 64
 
     def __init__(self, calls: Mapping[str, Call], port: int) -> None:
+        """Only the calls whose names start with "upload" may be long."""
         self.calls = calls
         try:
             super().__init__(("127.0.0.1", port), _Handler)
@@ -48,18 +49,17 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
     def do_GET(self) -> None:
-        name, kind = _FILES.get(self.path.partition("?")[0], ("", ""))
-        if not name:
+        if not (file := _FILES.get(self.path.partition("?")[0])):
             return self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
-        page = (files(__package__) / "static" / name).read_bytes()
-        return self._send(HTTPStatus.OK, page, f"{kind}; charset=utf-8")
+        return self._send(HTTPStatus.OK, file.read_bytes(), f"{_KINDS[file.suffix]}; charset=utf-8")
 
     def do_POST(self) -> None:
         """Every call is a POST, because a browser marks a POST with the site that sent it."""
         length = self.headers.get("Content-Length", "0")
         if not self._is_own_page():
             return self._refuse(HTTPStatus.FORBIDDEN, "Only the console's own page may call this.")
-        if not length.isdecimal() or int(length) > _MAX_BODY:
+        longest = _MAX_UPLOAD if self.path.startswith("/api/upload") else _MAX_BODY
+        if not length.isdecimal() or int(length) > longest:
             return self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "The request is too long.")
         if not (call := self.server.calls.get(self.path.removeprefix("/api/"))):
             return self._refuse(HTTPStatus.NOT_FOUND, "There is no such call.")
@@ -72,7 +72,7 @@ class _Handler(BaseHTTPRequestHandler):
                 HTTPStatus.BAD_REQUEST, "The request has missing or invalid fields."
             )
         if isinstance(result, bytes):
-            return self._send(HTTPStatus.OK, result, "image/jpeg")
+            return self._send(HTTPStatus.OK, result, "application/octet-stream")
         return self._send(HTTPStatus.OK, json.dumps(result).encode(), "application/json")
 
     def log_message(self, *_: Any) -> None:

@@ -1,39 +1,75 @@
 import json
+import select
 import shutil
 import socket
-from contextlib import contextmanager
+import threading
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from http.client import HTTPConnection
+from socketserver import ThreadingTCPServer
 
+import cv2
+import numpy as np
 import pytest
 
 from benchmarks.system import running
 from icub_recognition.simulation.simulator import laid_table
-from icub_recognition.srv import ForgetObject, RenameObject
-from support import RGBD
+from icub_recognition.srv import ForgetObject, LearnObject, RenameObject
+from support import RGBD, view_of
 
 NASTY = "<img src=x onerror=alert(1)>"
 
 
 @contextmanager
-def open_page(robot):
+def open_page(robot, port=None, **device):
     playwright = pytest.importorskip("playwright.sync_api")
     if not shutil.which("chromium"):
         pytest.skip("chromium is not installed")
     with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        address, faults = f"http://127.0.0.1:{robot.system.console_port}/", []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on(
+        tabs = driver.chromium.launch(executable_path=shutil.which("chromium")).new_context(
+            **device
+        )
+        address, faults = f"http://127.0.0.1:{port or robot.system.console_port}/", []
+        tabs.on("weberror", lambda error: faults.append(error.error))
+        tabs.on(
             "console", lambda line: "Content Security" in line.text and faults.append(line.text)
         )
-        page.on(
+        tabs.on(
             "request",
             lambda r: r.url.startswith((address, "blob:", "data:")) or faults.append(r.url),
         )
+        page = tabs.new_page()
         page.goto(address)
         yield page
         assert not faults
+
+
+class Tunnel(ThreadingTCPServer):
+    """Forwards a port as `ssh -L` does, and can be cut."""
+
+    daemon_threads = True
+
+    def __init__(self, port):
+        super().__init__(("127.0.0.1", 0), None)
+        self.target, self.is_cut = ("127.0.0.1", port), False
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def finish_request(self, near, _):
+        with suppress(OSError), socket.create_connection(self.target) as far:
+            while not self.is_cut:
+                ready = select.select([near, far], [], [])[0][0]
+                if not (data := ready.recv(65536)):
+                    return
+                (far if ready is near else near).sendall(data)
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+def say(page, text):
+    page.get_by_label("Say something").fill(text)
+    page.keyboard.press("Enter")
 
 
 @pytest.fixture
@@ -89,7 +125,7 @@ def test_an_open_editor_stays_with_its_object_and_the_history_undoes(robot, page
     assert list(robot.known()) == ["atlas", "novel"]
     page.get_by_label("Is the same object as").select_option(label="atlas")
     page.get_by_role("button", name="Merge", exact=True).click()
-    page.get_by_text("Merged 'novel' into 'atlas'.").wait_for()
+    page.locator("#notice", has_text="Merged 'novel' into 'atlas'.").wait_for()
 
 
 def test_a_typed_lesson_is_about_the_clicked_object(start_robot):
@@ -158,6 +194,102 @@ def test_a_refresh_of_the_lists_leaves_the_focus_where_it_is(robot, page):
     page.get_by_role("button", name="Restore atlas").wait_for()
     page.keyboard.press("Enter")
     page.locator("#objects button", has_text="diary").wait_for()
+
+
+def test_two_tabs_through_a_forwarded_port_follow_drops_and_restarts(robot):
+    with (
+        Tunnel(robot.system.console_port) as tunnel,
+        open_page(robot, tunnel.server_address[1]) as page,
+    ):
+        (other := page.context.new_page()).goto(page.url)
+        robot.show("red book")
+        views = robot.learn("Arla Standard Milk", duration=2.0).views
+        for tab in (page, other):
+            tab.locator("#objects button").click()
+        page.get_by_role("button", name="Delete this view").first.dblclick(delay=150)
+        other.locator("#views li").nth(views - 1).wait_for(state="detached")
+        assert other.locator("#views li").count() == views - 1
+        other.get_by_role("dialog").get_by_role("button", name="Undo").click()
+        page.locator("#views li").nth(views - 1).wait_for()
+        page.get_by_role("button", name="Enlarge this view").first.click()
+        assert page.locator("#large-view .mask").bounding_box()["width"] > 320
+        for _ in range(2):
+            page.keyboard.press("Escape")
+        page.get_by_label("Filter").fill("milk arla")
+        page.locator("#objects button", has_text="in view").wait_for()
+        page.get_by_label("Filter").fill("oat")
+        page.get_by_text("No known object matches").wait_for()
+
+        lines = page.locator("#lines li").count()
+        tunnel.is_cut = True
+        page.get_by_text("Not connected").wait_for()
+        say(page, "what do you know?")
+        page.locator("#notice.failed").wait_for()
+        tunnel.is_cut = False
+        page.get_by_text("frames/s").wait_for()
+        assert page.locator("#lines li").count() == lines
+        assert page.get_by_label("Say something").input_value() == "what do you know?"
+
+        robot.system.launcher.processes["console"].kill()
+        robot.wait_for(lambda: robot.system.log().count("The console is at") == 2, "a restart")
+        page.get_by_text("frames/s").wait_for()
+        page.keyboard.press("Enter")
+        for tab in (page, other):
+            tab.locator("#lines li", has_text="I know Arla Standard Milk.").wait_for()
+
+
+def test_photos_export_import_and_findings(robot, page, tmp_path):
+    view = view_of("blue can", 0)
+    cut_out = cv2.imencode(".png", np.dstack([view.image[..., ::-1], view.mask]))[1].tobytes()
+    photo = {"name": "../can.png", "mimeType": "image/png", "buffer": cut_out}
+    for label in ("can", "湯のみ"):
+        page.locator("#teach").get_by_label("Name").fill(label)
+        page.locator("#photos").set_input_files([photo | {"buffer": b"no picture"}])
+        page.locator("#notice.failed", has_text="can.png").wait_for()
+        page.locator("#photos").set_input_files([photo])
+        page.locator("#objects button", has_text=label).wait_for()
+    page.once("dialog", lambda question: question.accept("many"))
+    page.locator("#photos").set_input_files([photo] * 51)
+    page.locator("#notice.failed", has_text="50 files").wait_for()
+
+    robot.show("blue can")
+    page.get_by_text("Why these names?").click()
+    page.locator("#reasons li", has_text="Runner-up").locator(".mask").wait_for()
+    page.get_by_text("Check the memory").click()
+    page.get_by_role("button", name="Merge them").click()
+    page.locator("#objects button", has_text="2 views").wait_for()
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export").click()
+    download.value.save_as(tmp_path / "objects.zip")
+    robot.call(ForgetObject, "forget_object", everything=True)
+    page.get_by_text("Nothing has been taught yet.", exact=True).wait_for()
+    page.locator("#import").set_input_files(tmp_path / "objects.zip")
+    page.locator("#objects button", has_text="2 views").wait_for()
+
+
+def test_on_a_phone_a_take_shows_its_sides_and_nothing_scrolls_sideways(robot):
+    phone = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+    with open_page(robot, **phone) as page:
+        robot.show("red book")
+        call = robot.client.start_call(LearnObject, "learn_object", label="w" * 100, duration=60.0)
+        page.locator("#sides .mask").nth(1).wait_for()
+        page.get_by_role("button", name="Stop").tap()
+        assert not robot.wait_for(call.result, "the take's end").success
+        robot.learn("w" * 100)
+        page.locator("#objects button").wait_for()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.locator("#teach").get_by_label("Name").bounding_box()["width"] > 150
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"), [({}, 413), ({"Origin": "http://other.example"}, 403)]
+)
+def test_an_upload_past_the_limit_is_refused_before_it_is_read(robot, headers, status):
+    connection = HTTPConnection("127.0.0.1", robot.system.console_port)
+    headers |= {"Content-Type": "application/json", "Content-Length": 10**8}
+    connection.request("POST", "/api/upload_photos", headers=headers)
+    assert connection.getresponse().status == status
 
 
 @pytest.mark.parametrize(
