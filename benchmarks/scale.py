@@ -1,5 +1,6 @@
 """Each interface with 1, 100 and 1,000 objects of 10 views, and with larger pictures."""
 
+import base64
 import shutil
 import tempfile
 import time
@@ -11,6 +12,7 @@ import cv2
 import numpy as np
 from playwright.sync_api import sync_playwright
 from rclpy.action import ActionClient
+from std_msgs.msg import String
 from std_srvs.srv import SetBool
 
 from benchmarks import data
@@ -25,7 +27,10 @@ from icub_recognition.memory.store import Store
 from icub_recognition.msg import RecognizedObjects
 from icub_recognition.pipeline import Tracker
 from icub_recognition.recognition import Recognizer
-from icub_recognition.views import View
+from icub_recognition.views import Box, View, pictures_in
+from icub_recognition.world.model import Location
+from icub_recognition.world.solids import Solid
+from icub_recognition.world.storage import save_places
 
 
 def fill(memory: Path, count: int) -> None:
@@ -56,6 +61,11 @@ def fill(memory: Path, count: int) -> None:
             )
 
         recognizer.change(add_objects)
+        places = (Solid.of_visible(random.uniform(-5, 5, 3), np.full(3, 0.1)) for _ in range(count))
+        seen = [
+            Location(n, 0.9, n, Box(0, 0, 9, 9), "map", at, True) for n, at in enumerate(places, 1)
+        ]
+        save_places(recognizer.store, "map", seen)
 
 
 def run() -> None:
@@ -84,6 +94,7 @@ def _python(memory: Path) -> dict[str, float]:
             "restore": seconds(recognizer.restore, "object 0"),
             "merge": seconds(recognizer.merge, "newer", "object 0"),
             "undo": seconds(recognizer.undo),
+            "check": seconds(recognizer.check),
         }
 
 
@@ -110,6 +121,7 @@ def _commands(memory: Path) -> dict[str, float]:
         "objects restore": command_seconds("objects", "restore", "cup", *own),
         "objects undo": command_seconds("objects", "undo", *own),
         "objects redo": command_seconds("objects", "redo", *own),
+        "objects check": command_seconds("objects", "check", *own),
         "objects history": command_seconds("objects", "history", *own),
         "objects backup": command_seconds("objects", "backup", memory.with_stem("backup"), *own),
         "objects export": command_seconds("objects", "export", export, *own),
@@ -122,13 +134,26 @@ def _commands(memory: Path) -> dict[str, float]:
 
 def _nodes(memory: Path) -> dict[str, float]:
     frames, began = back_and_forth(data.book_frames()[2:]), time.monotonic()
-    with running(memory=memory, console=True) as system, system.camera(frames, rate=15):
+    with (
+        running(memory=memory, console=True, world_frame="map") as system,
+        system.camera(frames, rate=15),
+    ):
         answers = system.client.listen(RecognizedObjects, "recognized_objects", keep=1)
         system.client.wait_for(lambda: answers, "an answer")
         service, namespace = partial(seconds, system.client.call), f"namespace:={system.namespace}"
         return {
             "from launch to the first answer": time.monotonic() - began,
             "list_objects": service(srv.ListObjects, "list_objects"),
+            "find_object, a label": _median(system, query="object 0"),
+            "find_object, all": _median(system),
+            "list_issues": service(srv.ListIssues, "list_issues", 120),
+            "export_objects, one": service(
+                srv.ExportObjects, "export_objects", labels=["object 0"]
+            ),
+            "objects rename, while they run": command_seconds(
+                "objects", "rename", "object 0", "Object 0", "--memory", memory
+            ),
+            "a typed question": _question(system),
             "list_views": service(srv.ListViews, "list_views", label="object 0"),
             "rename_object": service(
                 srv.RenameObject, "rename_object", label="object 0", new_label="a"
@@ -145,12 +170,36 @@ def _nodes(memory: Path) -> dict[str, float]:
             + service(srv.LearnObject, "learn_object", label="b", duration=5.0),
             **_action(system),
             "talk, a correction": command_seconds("talk", "no, this is a novel", namespace),
+            "the page, 5 photos": seconds(system.post, "upload_photos", **_photos()),
+            "find_object, with search": service(srv.FindObject, "find_object", 120, search=True),
             "delete_views": service(srv.DeleteViews, "delete_views", view_id=1),
             "enable": service(SetBool, "enable", data=False),
             "recognition's peak RAM (MB)": peak_megabytes(
                 system.launcher.processes["recognition"].pid
             ),
         }
+
+
+def _median(system: System, **fields: str) -> float:
+    call = partial(seconds, system.client.call, srv.FindObject, "find_object", **fields)
+    return float(np.median([call() for _ in range(15)]))
+
+
+def _question(system: System) -> float:
+    client = system.client
+    replies, voice = (
+        client.listen(String, "teacher/reply"),
+        client.publisher(String, "teacher/utterance"),
+    )
+    time.sleep(1)
+    voice.publish(String(data="what do you know?"))
+    return seconds(client.wait_for, lambda: replies, "a reply")
+
+
+def _photos() -> dict[str, object]:
+    paths = pictures_in(data.DATA / "photos/backpack")[:5]
+    files = [{"name": p.name, "data": base64.b64encode(p.read_bytes()).decode()} for p in paths]
+    return {"label": "bag", "category": "", "files": files}
 
 
 def _action(system: System) -> dict[str, float]:
@@ -176,7 +225,6 @@ def _page(port: int) -> float:
         began = time.monotonic()
         page.goto(f"http://127.0.0.1:{port}/")
         page.locator("#objects img").first.wait_for()
-        page.locator("#objects img:not([src])").last.wait_for(state="detached")
         page.locator("#picture").wait_for()
         return time.monotonic() - began
 

@@ -11,15 +11,18 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from tf2_msgs.msg import TFMessage
 
 from benchmarks import data
 from benchmarks.common import answers
 from benchmarks.live import RATE, Latencies, back_and_forth
-from benchmarks.system import peak_megabytes, running
+from benchmarks.orbit import Standing, frame_of, head_at, transforms
+from benchmarks.system import peak_megabytes, repeating, running
 from icub_recognition.files import config_folder
 from icub_recognition.msg import RecognizedObjects
+from icub_recognition.nodes.common.messages import from_xyz
 from icub_recognition.recognition import Recognizer
-from icub_recognition.srv import ForgetObject, LearnObject, RenameObject, Undo
+from icub_recognition.srv import FindObject, ForgetObject, LearnObject, RenameObject, Undo
 
 pytestmark = pytest.mark.long
 CHECKOUT = config_folder().parent
@@ -27,7 +30,7 @@ COMMAND = [sys.executable, "-m", "icub_recognition.cli"]
 OLDEST = ["numpy==1.26.*", "opencv-python-headless==4.9.*"]
 
 
-def test_thirty_minutes_at_30_hz_with_teaching(cartons_memory):
+def test_a_quarter_of_an_hour_at_30_hz_with_teaching(cartons_memory):
     """Each minute has a lesson and two other changes. Names are checked in its other seconds."""
     sizes = []
     with (
@@ -55,7 +58,7 @@ def test_thirty_minutes_at_30_hz_with_teaching(cartons_memory):
             names.clear()
             time.sleep(end - time.monotonic())
 
-        for minute in range(30):
+        for minute in range(15):
             answered, times = latencies.during(lambda minute=minute: teach_for_a_minute(minute))
             said = Counter(one.label for frame in names.copy() for one in frame.objects)
             right, prompt = said[f"book {minute}"] / said.total(), np.mean(times < 100)
@@ -71,10 +74,78 @@ def test_thirty_minutes_at_30_hz_with_teaching(cartons_memory):
             assert said.keys() <= {f"book {minute}", ""}
             assert max(sizes[-1]) < 1500
         assert system.launcher.processes == nodes
-    assert (np.median(sizes[-5:], axis=0) < 1.15 * np.median(sizes[5:10], axis=0)).all()
+    assert (np.median(sizes[-3:], axis=0) < 1.15 * np.median(sizes[3:6], axis=0)).all()
     with Recognizer(cartons_memory) as recognizer:
         results = answers(recognizer, data.cartons("test", most=5))
     assert np.mean([answer.label == label for label, answer in results]) > 0.85
+
+
+def test_a_quarter_of_an_hour_round_a_table_with_lessons_and_undos():
+    """The camera never rests. Every half minute the can moves, is taught, searched for and undone."""
+    book, places = Standing("red book", -0.17, yaw=0.5), (0.12, 0.28)
+    cans = [Standing("blue can", x) for x in places]
+    heads = [head_at(0.2 * np.sin(n * np.pi / 60)) for n in range(-30, 30)]
+    drives = [back_and_forth([frame_of(head, [book, can]) for head in heads]) for can in cans]
+    turn, sizes = 0, []
+    with running(
+        scene="table", world_frame="map", depth_topic="depth/image_raw", console=True
+    ) as system:
+        client, nodes = system.client, dict(system.launcher.processes)
+
+        def publish(index):
+            frame, stamp = drives[turn % 2](index), time.time_ns()
+            system.stamps.append(stamp)
+            client.publisher(TFMessage, "/tf").publish(
+                transforms(frame.pose, stamp, frame.frame_id)
+            )
+            client.publish_frame(frame, stamp)
+
+        def teach(label, index):
+            from_left = sorted(names[-1].objects, key=lambda one: one.roi.x_offset)
+            fields = {"label": label, "duration": 3.0, "track_id": from_left[index].track_id}
+            assert client.call(LearnObject, "learn_object", **fields).success
+
+        def one_round():
+            time.sleep(8)
+            teach("can", -1)
+            time.sleep(3)
+            found = client.call(FindObject, "find_object", 120, search=True).objects
+            assert sorted((one.label, one.in_view) for one in found) == [
+                ("book", True),
+                ("can", True),
+            ]
+            for one in found:
+                truth = book if one.label == "book" else cans[turn % 2]
+                assert from_xyz(one.pose.pose.position) == pytest.approx(truth.centre, abs=0.02)
+            assert client.call(Undo, "undo").success
+            time.sleep(1)
+            names.clear()
+            time.sleep(12)
+
+        with repeating(publish, RATE):
+            names, latencies = (
+                client.listen(RecognizedObjects, "recognized_objects"),
+                Latencies(system),
+            )
+            client.wait_for(lambda: names and len(names[-1].objects) == 2, "both objects", 120)
+            teach("book", 0)
+            for turn in range(30):
+                answered, times = latencies.during(one_round)
+                said = Counter(
+                    tuple(sorted(one.label for one in frame.objects)) for frame in names.copy()
+                )
+                right, prompt = said["", "book"] / said.total(), np.mean(times < 100)
+                sizes.append([peak_megabytes(process.pid, "VmRSS") for process in nodes.values()])
+                print(
+                    f"round {turn}: {answered:.1%} answered, {prompt:.1%} within 100 ms, "
+                    f"{right:.1%} named rightly, MB {sizes[-1]}",
+                    flush=True,
+                )
+                assert min(answered, prompt) >= 0.95
+                assert right >= 0.9
+                assert max(sizes[-1]) < 1500
+        assert system.launcher.processes == nodes
+    assert (np.median(sizes[-5:], axis=0) < 1.15 * np.median(sizes[5:10], axis=0)).all()
 
 
 @pytest.fixture

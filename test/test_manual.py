@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -133,3 +134,17 @@ def test_the_commands_for_evaluation():
         assert Path(made).stat().st_size
     with Recognizer("objects.db") as recognizer:
         assert recognizer.labels == ["book", "novel"]
+
+
+@pytest.mark.long
+def test_the_tutorial_with_a_video_in_place_of_the_webcam():
+    (run_nodes,) = commands("tutorial.md")
+    with nodes(
+        [word.replace("/dev/video0", str(data.DATA / "clips/wild6.mp4")) for word in run_nodes]
+    ):
+        time.sleep(5)
+        assert "I learnt mug" in subprocess.check_output(
+            ["icub-recognition", "talk", "this is a mug"], text=True
+        )
+        task = [sys.executable, "-c", blocks("tutorial.md", "python")]
+        assert "mug True" in subprocess.check_output(task, text=True)
