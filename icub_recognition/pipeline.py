@@ -6,7 +6,7 @@
 `replay` runs a whole `Pipeline`. On a robot, the tracker node publishes its `Tracker`'s objects on
 `tracked_objects`, and the recognition node gives them to a `Namer` and its `World`.
 
-To extend it:
+To extend it (docs/architecture.md says where each is listed):
 - A new way to find objects is a segmenter, in `tracking/segmenters/`.
 - A new network goes in `networks/`. To name objects with it, write an embedder for it, in
   `recognition/embedders/`.

@@ -14,7 +14,7 @@ import pytest
 from tf2_msgs.msg import TFMessage
 
 from benchmarks import data
-from benchmarks.common import answers
+from benchmarks.common import answers, taught
 from benchmarks.live import RATE, Latencies, back_and_forth
 from benchmarks.orbit import Standing, frame_of, head_at, transforms
 from benchmarks.system import peak_megabytes, repeating, running
@@ -30,8 +30,9 @@ COMMAND = [sys.executable, "-m", "icub_recognition.cli"]
 OLDEST = ["numpy==1.26.*", "opencv-python-headless==4.9.*"]
 
 
-def test_a_quarter_of_an_hour_at_30_hz_with_teaching(cartons_memory):
+def test_a_quarter_of_an_hour_at_30_hz_with_teaching(real_data, tmp_path):
     """Each minute has a lesson and two other changes. Names are checked in its other seconds."""
+    taught(data.cartons("train"), cartons_memory := tmp_path / "cartons.db").close()
     sizes = []
     with (
         running(memory=cartons_memory, console=True) as system,

@@ -61,6 +61,7 @@ def test_an_experiment_sets_the_product_beside_the_paper_and_is_kept(cli, world,
     assert {file: file.stat().st_mtime_ns for file in cache.iterdir()} == written
 
 
+@pytest.mark.long
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(cli, world, cache, tmp_path):
     distributed = pytest.importorskip("distributed")
     local, shared = points(cli, "identification", world, tmp_path, cache), tmp_path / "shared"

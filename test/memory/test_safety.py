@@ -251,6 +251,7 @@ def test_a_bad_import_adds_nothing(cli, memory, tmp_path, picture, change, cause
     assert "good" not in cli("objects", "list", "--memory", memory)
 
 
+@pytest.mark.long
 def test_with_no_model_and_no_hub_it_says_what_to_fetch(tmp_path):
     environment = os.environ | {
         "XDG_CACHE_HOME": str(tmp_path),

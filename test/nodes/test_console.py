@@ -128,6 +128,7 @@ def test_an_open_editor_stays_with_its_object_and_the_history_undoes(robot, page
     page.locator("#notice", has_text="Merged 'novel' into 'atlas'.").wait_for()
 
 
+@pytest.mark.long
 def test_a_typed_lesson_is_about_the_clicked_object(start_robot):
     with (
         start_robot(console=True, scene="table", take_duration=1) as robot,
@@ -146,6 +147,7 @@ def test_a_typed_lesson_is_about_the_clicked_object(start_robot):
         assert robot.answers[-1].objects[1].track_id == less_prominent.track_id
 
 
+@pytest.mark.long
 def test_a_box_dragged_over_the_picture_chooses_what_no_scene_proposed(start_robot):
     with start_robot(console=True, take_duration=1) as robot, open_page(robot) as page:
         drag_around_the_teachers_head(robot, page)

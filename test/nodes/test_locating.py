@@ -1,6 +1,7 @@
 """find_object, TF and several cameras, on the running nodes."""
 
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -36,16 +37,21 @@ def frame_of(head, *objects):
     return orbit.frame_of(head, list(objects))
 
 
-@pytest.fixture
-def taught(tmp_path):
+@pytest.fixture(scope="module")
+def _taught(tmp_path_factory):
     """It knows the can as "white mug", a kind of cup, and the book as чашка."""
-    with Recognizer(memory := tmp_path / "objects.db") as recognizer:
+    with Recognizer(memory := tmp_path_factory.mktemp("taught") / "objects.db") as recognizer:
         for label, category, one in (("white mug", "cup", LEFT), ("чашка", None, BOOK)):
             for shown in (one, one._replace(x=0.25)):
                 tracker = Tracker(TrackerSettings("table"))
                 view = tracker.process(frame_of(AHEAD, shown)).objects[0].view
                 recognizer.learn(label, [view.image], category, [view.mask])
     return memory
+
+
+@pytest.fixture
+def taught(_taught, tmp_path):
+    return shutil.copy(_taught, tmp_path)
 
 
 class Cameras:
@@ -92,7 +98,7 @@ def near(*objects):
     return pytest.approx(np.array(sorted(one.centre.tolist() for one in objects)), abs=0.015)
 
 
-def test_an_object_is_remembered_across_a_restart_until_its_place_is_seen_empty(taught, tmp_path):
+def test_an_object_is_remembered_across_a_restart_until_its_place_is_seen_empty(taught):
     with robot_with(taught, publish_tf=True) as (system, cameras):
         client = system.client
         planes, tf = client.listen(SupportPlane, "support_plane"), client.listen(TFMessage, "/tf")

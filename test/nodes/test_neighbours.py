@@ -55,6 +55,7 @@ def test_the_commands_change_a_running_memory_through_its_services(cli, memory, 
         assert [one.label for one in known] == ["box", "red book", "tin"]
 
 
+@pytest.mark.long
 def test_an_optional_node_that_cannot_start_takes_no_other_with_it(tmp_path):
     pytest.importorskip("silero_vad")
     with running(nodes="recognition", speech=True, speech_input=tmp_path / "no.wav") as system:

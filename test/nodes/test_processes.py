@@ -80,6 +80,7 @@ def test_a_second_robot_on_the_same_memory_is_turned_away(tmp_path, capsys):
     assert memory.exists()
 
 
+@pytest.mark.long
 def test_two_namespaces_share_neither_topics_nor_memory(start_robot):
     with start_robot(memory="") as one, start_robot(memory="") as other:
         one.show("red book")
@@ -106,6 +107,7 @@ def test_each_node_comes_back_after_being_killed_in_a_take(start_robot, tmp_path
         assert set(robot.known()) == {"recognition", "tracker"}
 
 
+@pytest.mark.long
 def test_callers_are_answered_when_acquisition_is_stopped_in_their_take(start_robot):
     with start_robot() as robot:
         progress = robot.client.listen(TakeProgress, "teacher/progress")
@@ -156,6 +158,7 @@ def test_a_change_that_times_out_is_not_called_a_failure(start_robot):
         robot.wait_for(lambda: list(robot.known()) == ["novel"], "the late rename")
 
 
+@pytest.mark.long
 def test_the_console_and_talk_are_answered_when_acquisition_is_killed(start_robot):
     with start_robot(console=True, take_duration=60) as robot, ThreadPoolExecutor() as pool:
         progress = robot.client.listen(TakeProgress, "teacher/progress")

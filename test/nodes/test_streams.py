@@ -48,7 +48,14 @@ def status_with(system, text, node="tracker"):
     return system.client.wait_for(matching, f"a status with {text!r}")
 
 
-@pytest.mark.parametrize("name", SITUATIONS)
+# Replay faces all the situations in every run. These have code of their own in the node.
+LIVE = ("like an iCub", "free-running", "only compressed", "short data", "like an ergoCub")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [name if name in LIVE else pytest.param(name, marks=pytest.mark.long) for name in SITUATIONS],
+)
 def test_what_real_cameras_send(name):
     situation = SITUATIONS[name]
     with (
@@ -95,6 +102,7 @@ def test_best_effort_images_and_camera_info_latched_once():
             )
 
 
+@pytest.mark.long
 def test_a_silent_eye_is_named_and_the_camera_may_come_back(cli):
     def one_eye(_, stamp):
         sent = camera_messages(frame_of(NAME), stamp)

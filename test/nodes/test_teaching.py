@@ -202,6 +202,7 @@ def test_the_guided_recording_is_in_icubworlds_layout_and_replays(robot, cli, tm
     robot.wait_for(lambda: not (folder / "MIX").exists(), "the last take to be withdrawn")
 
 
+@pytest.mark.long
 def test_the_real_book_is_taught_corrected_undone_and_restored_live(cartons_memory, cli):
     frames = data.book_frames()
 
@@ -251,6 +252,7 @@ def test_without_the_speech_extra_it_says_what_to_install(tmp_path, monkeypatch)
         assert "pip install '.[speech]'" in system.log()
 
 
+@pytest.mark.long
 def test_teaching_by_voice(start_robot, tmp_path):
     soundfile = pytest.importorskip("soundfile")
     import numpy as np

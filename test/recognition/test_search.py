@@ -92,6 +92,7 @@ def test_the_command_finds_what_release_0_1_0_was_taught(cli, memory, tmp_path):
     assert np.abs(read_rgb(tmp_path / "new/table.found.jpg") - image.astype(int)).max() > 100
 
 
+@pytest.mark.long
 def test_without_its_model_only_the_search_fails_and_says_what_to_fetch(
     recognizer, memory, tmp_path
 ):

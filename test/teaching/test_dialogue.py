@@ -125,7 +125,7 @@ def table(robot):
         (["the green one is a vase", "left"], 0),
         (["what is the one in the middle?", "a vase"], 1),
         (["is the left one a vase?", "yes"], 0),
-        (["that's wrong", "it's a vase", "the mug"], 2),
+        (["that's wrong", "a vase", "the mug"], 2),
     ],
 )
 def test_of_several_objects_the_one_meant_is_learnt(table, sentences, index):
@@ -174,3 +174,42 @@ def test_stop_closes_any_question(table):
     for sentence in ("forget the mug", "this is a vase", "that's wrong"):
         table.hear(sentence, "stop", "yes", "the left one", "a bowl")
     assert table.known == ["mug", "The Hobbit"]
+
+
+def test_a_lesson_long_after_an_unanswered_question_is_about_what_is_shown_now(robot):
+    robot.show([view_of("tea tin", 0)])
+    robot.hear("that's wrong")
+    robot.now += 600
+    robot.show([view_of("blue can", 0)], first_id=2)
+    robot.hear("this is a bowl")
+    assert robot.known == ["bowl", "mug", "The Hobbit"]
+    assert robot.in_view()[0].label == "bowl"
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["no, that's not a plate, it's a vase"],
+        ["the green one is a vase"],
+        ["undo the rename"],
+        ["forget the mug", "undo", "yes"],
+    ],
+)
+def test_a_sentence_that_does_not_fit_the_situation_changes_nothing(robot, sentences):
+    robot.show([view_of("tea tin", 0)])
+    history = robot.recognizer.history()
+    robot.hear(*sentences)
+    assert robot.recognizer.history() == history
+
+
+@pytest.mark.parametrize("sentence", ["this is a bowl", "rename the mug to bowl"])
+def test_a_stop_reaches_a_sentence_that_is_waiting_for_the_memory(robot, sentence):
+    objects = robot.objects
+
+    async def slow_objects(*arguments):
+        await robot.dialogue.hear("stop", robot.now + 1, spoken=False)
+        return await objects(*arguments)
+
+    robot.objects = slow_objects
+    assert robot.hear(sentence) == "I stopped, and changed nothing."
+    assert "bowl" not in robot.known

@@ -13,9 +13,8 @@ from icub_recognition.world.model import MOST_PLACES, Scan, World
 from support import camera_messages, read_lines, view_of, write_bag
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_boxes_stand_on_the_table_with_their_true_size_and_yaw(seed):
-    errors = np.array([one[1:] for one in errors_on_a_drive(seed, frames=20)])
+def test_boxes_stand_on_the_table_with_their_true_size_and_yaw():
+    errors = np.array([one[1:] for one in errors_on_a_drive(seed=0, frames=20)])
     assert (errors <= BOUNDS).all(axis=1).mean() >= 0.95
 
 

@@ -34,7 +34,8 @@ function refresh() {
   showList($("merge").into, [{ id: "", name: "" }, ...others], ({ id, name }) => new Option(name, id), ({ id, name }) => `${id} ${name}`);
   $("merge").hidden = !others.length;
   const last = memory.history.find(({ id }) => id === memory.last_change);
-  Object.assign($("editor-undo"), { hidden: !last, title: last?.description, onclick: singleClick(() => undo(last)) });
+  Object.assign($("editor-undo"), { hidden: !last, onclick: singleClick(() => undo(last)) });
+  setText($("editor-undo"), `Undo ${last?.description}`);
   showViews(known.id).catch(tellError);
 }
 

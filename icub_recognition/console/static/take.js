@@ -24,7 +24,6 @@ async function showSides(count) {
 }
 
 on("state", (state) => {
-  $("stop").disabled = !state.take;
   document.querySelector("progress").value = state.take?.progress ?? 0;
   setText($("take-text"), describe(state));
   if (state.sides !== sidesShown) showSides(state.sides).catch(() => {});

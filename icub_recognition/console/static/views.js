@@ -3,6 +3,7 @@ import { $, element } from "./dom.js";
 import { api } from "./robot.js";
 
 const BATCH = 60;
+const RETRY = 2000; // ms
 const waiting = [];
 
 // The mask lies over the picture, and darkens all but the object.
@@ -17,15 +18,20 @@ export const pictureOf = (view) => fill(element("span", { className: "view" }), 
 async function loadWaiting() {
   while (waiting.length) {
     const batch = waiting.splice(0, BATCH);
-    const views = await api("views", { view_ids: batch.map(({ id }) => id) }).catch(() => []);
+    const views = await api("views", { view_ids: batch.map(({ id }) => id) }).catch(() => {
+      setTimeout(() => batch.filter(({ frame }) => frame.isConnected).forEach(request), RETRY);
+      return [];
+    });
     views.forEach((view, index) => fill(batch[index].frame, view));
   }
 }
 
-// Returns at once. The views of one refresh are fetched together.
+// The views of one refresh are fetched together.
+const request = (entry) => waiting.push(entry) === 1 && queueMicrotask(loadWaiting);
+
 export function storedPicture(id) {
   const frame = element("span", { className: "view" });
-  if (waiting.push({ id, frame }) === 1) queueMicrotask(loadWaiting);
+  request({ id, frame });
   return frame;
 }
 

@@ -45,6 +45,7 @@ class Conversation:
         self._cameras = Cameras()
         self._last_reported: Sequence[msg.RecognizedObject] = ()
         self._chosen_track = 0
+        self._passed_over: set[int] = set()  # the tracks that were in view at that choice
         self._replies = node.create_publisher(String, "teacher/reply", 10)
         self._choices = node.create_publisher(UInt64, "teacher/choice", 10)
         node.create_subscription(msg.RecognizedObjects, "recognized_objects", self._on_answers, 4)
@@ -101,10 +102,10 @@ class Conversation:
         track_id, self._chosen_track = self._chosen_track, 0
         if track_id:
             self._choices.publish(UInt64(data=0))
-        with suppress(InputError):  # no object has been seen lately
-            if any(one.track_id == track_id for one in self.snapshot().objects):
-                return track_id
-        return 0
+        tracks = self._recent_tracks()
+        if track_id and track_id not in tracks and tracks & self._passed_over:
+            raise InputError("I have lost the object that you chose. Please choose it again.")
+        return track_id if track_id in tracks else 0
 
     def stop(self) -> bool:
         return self._runner.stop()
@@ -180,13 +181,18 @@ class Conversation:
             await self._dialogue.hear(message.data, time.monotonic(), spoken=True)
 
     async def _on_choice(self, message: UInt64) -> None:
-        self._chosen_track = message.data
+        self._chosen_track, self._passed_over = message.data, self._recent_tracks()
         await self._dialogue.point_at(message.data, time.monotonic())
 
     def _on_answers(self, answers: msg.RecognizedObjects) -> None:
         self._cameras.add(answers)
         if answers.objects and self._cameras.is_main(answers):
             self._last_reported = answers.objects
+
+    def _recent_tracks(self) -> set[int]:
+        with suppress(InputError):  # no object has been seen lately
+            return {one.track_id for one in self.snapshot().objects}
+        return set()
 
     def _load_parser(self) -> "Future[Parser]":
         return run_in_background(partial(Parser, self._node.settings(NetworkSettings).folder))

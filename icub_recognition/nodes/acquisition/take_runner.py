@@ -35,7 +35,7 @@ class TakeRunner:
         self.recorder, self.recent = recorder, RecentViews()
         self.take: Take | None = None  # while it gathers views
         self._committing: Take | None = None
-        self._stopped_late: Take | None = None
+        self._stops = 0
         self._sides: list[int] = []  # for each view of the take, the first view of its side
         self._sides_sent: list[int] = []
         self._node, self._memory = node, memory
@@ -71,7 +71,7 @@ class TakeRunner:
 
     def stop(self) -> bool:
         """Cancels the take, or takes it back if it is being saved. Returns whether there was one."""
-        self._stopped_late = self._committing
+        self._stops += 1
         return self._abandon_take() or self._committing is not None
 
     def require_idle(self) -> None:
@@ -91,9 +91,12 @@ class TakeRunner:
         try:
             await self._gather(take, watch)
             self.take, self._committing = None, take
-            outcome = await self._commit(take, recording=self._recording_place())
+            stops = self._stops
+            outcome, change_id = await self._commit(take, recording=self._recording_place())
             self.recent.note_take(take)
-            return await self._keep_recording(take, outcome, transformation)
+            outcome = await self._keep_recording(take, outcome, transformation)
+            await self._take_back_if_stopped(stops, change_id)
+            return outcome
         finally:
             # A cancelled take may have a successor by now.
             if take in (self.take, self._committing):
@@ -103,13 +106,19 @@ class TakeRunner:
 
     async def correct(self, correction: Correction) -> Outcome:
         take, followed = correction
+        stops = self._stops
         while self._committing:
             await self._node.sleep(_PROGRESS_PERIOD)
+        if stops != self._stops:
+            raise TeachingError(_CANCELLED)
         self._abandon_take()
         self._committing, self._sides = take, []
         try:
             self._report(take)
-            outcome = await self._commit(take, is_correction=True, followed_takes=followed)
+            outcome, change_id = await self._commit(
+                take, is_correction=True, followed_takes=followed
+            )
+            await self._take_back_if_stopped(stops, change_id)
         finally:
             self._committing = None
             self._progress.publish(msg.TakeProgress(label=take.request.label))
@@ -148,14 +157,12 @@ class TakeRunner:
             self._previews.append(self._memory.start("learn_views", **_fields(take, views)))
             self._previews[-1].add_done_callback(note_kept)
 
-    async def _commit(self, take: Take, **fields: Any) -> Outcome:
+    async def _commit(self, take: Take, **fields: Any) -> tuple[Outcome, int]:
+        """Also returns the id of its change."""
         fields |= _fields(take, take.views)
         response = await self._memory.call(
             "learn_views", _COMMIT_TIMEOUT, repeat_every=3, commit=True, **fields
         )
-        is_stopped = self._stopped_late is take and response.change_id
-        if is_stopped and await self._take_back(response.change_id):
-            raise TeachingError(_CANCELLED)
         outcome = Outcome(
             messages.from_known(response.object),
             list(response.kept),
@@ -166,17 +173,19 @@ class TakeRunner:
         )
         take.kept = outcome.kept
         self._learnt.announce(take, outcome.learnt)
-        return outcome
+        return outcome, response.change_id
 
-    async def _take_back(self, change_id: int) -> bool:
-        """Returns False if the lesson stays, as when another change has followed it."""
+    async def _take_back_if_stopped(self, stops_before: int, change_id: int) -> None:
+        """Raises once it has. The lesson stays if another change has followed it."""
+        if stops_before == self._stops or not change_id:
+            return
         try:
             await self._memory.call("undo", _COMMIT_TIMEOUT, change_id=change_id)
         except OutcomeUnknownError:
             raise
         except TeachingError:
-            return False
-        return True
+            return
+        raise TeachingError(_CANCELLED)
 
     def _recording_place(self) -> str:
         return self.recorder.archive.location if self.recorder else ""

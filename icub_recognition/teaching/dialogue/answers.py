@@ -73,8 +73,12 @@ class Answers:
         return row, by_click or [one for one in row if not one.tracked.is_incidental] or row
 
     def _about(self, answer: Callable, row: list[Seen]) -> Callable[[Seen], Action]:
-        """A single object need not keep its track while the teacher thinks of its name."""
-        return lambda seen: partial(answer, seen, seen.tracked.track_id if len(row) > 1 else 0)
+        def action_for(seen: Seen) -> Action:
+            # A single object that is being shown need not keep its track until it gets its name.
+            is_shown = len(row) == 1 and not seen.tracked.is_incidental
+            return partial(answer, seen, 0 if is_shown else seen.tracked.track_id)
+
+        return action_for
 
     async def _name_it(self, seen: Seen, track_id: int, turn: Turn) -> None:
         instruction = self._instruction

@@ -68,7 +68,7 @@ def _distance_measure(row: Sequence[Seen]) -> Callable[[Seen], float]:
 
 def _of_colour(words: str, row: Sequence[Seen]) -> list[Seen]:
     shares = [_colour_share(one.tracked.view, words.split()[-1]) for one in row]
-    least = max(max(shares, default=0) / _CLEAR, _LEAST_SHARE if len(row) > 1 else 0)
+    least = max(max(shares, default=0) / _CLEAR, _LEAST_SHARE)
     return [one for one, share in zip(row, shares, strict=True) if share >= least]
 
 

@@ -1,5 +1,6 @@
 """Sentences that change what is in the memory already."""
 
+import re
 from collections.abc import Awaitable, Callable
 
 from icub_recognition.errors import InputError
@@ -10,6 +11,13 @@ from icub_recognition.teaching.dialogue import names
 from icub_recognition.teaching.dialogue.questions import Action, Questions, Turn
 from icub_recognition.teaching.dialogue.robot import Robot
 from icub_recognition.teaching.language.commands import Command
+
+# "Undo the rename" must not take back a lesson.
+_KINDS = {
+    "lesson": "lesson|teach|taught|learn", "correction": "correct", "rename": "renam",
+    "category": "categor", "merge": "merg", "forget": "forg|delet", "delete": "delet",
+    "restore": "restor", "import": "import",
+}  # fmt: skip
 
 
 class Edits:
@@ -57,14 +65,17 @@ class Edits:
             raise InputError("I have nothing to take back.")
         action = self._change(self._robot.undo, change.id)
         text = f"Shall I take back {change.description}?"
-        await self._questions.if_sure(command.is_sure, turn, text, action)
+        kinds = [kind for kind, words in _KINDS.items() if re.search(words, turn.sentence.lower())]
+        is_clear = command.is_sure and (not kinds or change.kind in kinds)
+        await self._questions.if_sure(is_clear, turn, text, action)
 
     async def redo(self, command: Command, turn: Turn) -> None:
         text = "Shall I repeat what I took back?"
         await self._questions.if_sure(command.is_sure, turn, text, self._change(self._robot.redo))
 
     def _change(self, change: Callable[..., Awaitable[str]], *arguments: object) -> Action:
-        async def action(_: Turn) -> None:
+        async def action(turn: Turn) -> None:
+            self._questions.require_no_stop_since(turn)
             self._robot.say(await change(*arguments))
 
         return action

@@ -33,7 +33,7 @@ class Instruction:
 
     async def deny(self, command: Command, turn: Turn) -> None:
         learn = self.correction(command.which, command.old_label)
-        self.ask_for_name("Then what do you call it?", learn, turn)
+        self.ask_for_name("Then what do you call it?", learn, turn, is_correction=True)
 
     async def ignore(self, command: Command, turn: Turn) -> None:
         action = partial(self.correction(command.which), TakeRequest(BACKGROUND))
@@ -45,9 +45,15 @@ class Instruction:
         was_recording = self._cancel_recording()
         return self._robot.stop() or was_recording
 
-    def ask_for_name(self, text: str, learn: Learn, turn: Turn) -> None:
+    def ask_for_name(
+        self, text: str, learn: Learn, turn: Turn, is_correction: bool = False
+    ) -> None:
+        """A bare name is about the object that was asked about. "This is" means what is shown now."""
+
         def on_answer(command: Command) -> Action | None:
-            is_answer = command.intent in (Intent.NAME, Intent.TEACH) and not command.which
+            if command.intent is Intent.TEACH and is_correction:
+                return partial(self.correct, command)
+            is_answer = command.intent is Intent.NAME
             return partial(self._with_name, command, learn) if is_answer else None
 
         reminder = 'Please tell me its name, as in "a mug", or leave it.'
@@ -77,7 +83,8 @@ class Instruction:
         async def learn(request: TakeRequest, turn: Turn) -> None:
             chosen = self._robot.use_choice() or track_id
             by_click = [one for one in row if chosen and one.tracked.track_id == chosen]
-            meant = by_click or named(old_label, row) or row
+            unnamed = [one for one in row if not (old_label and one.label)]
+            meant = by_click or named(old_label, row) or unnamed
             if which:
                 meant = pointed_at(which, row)
             await self._questions.choose(
@@ -90,6 +97,7 @@ class Instruction:
         """Reads the name back first, if it may be misheard, mistyped or no name at all."""
         label, category = clean_label(command.label), clean_category(command.category)
         objects = await self._robot.objects()
+        self._questions.require_no_stop_since(turn)
         known = names.exactly(label, objects)
         if known and label_key(known.label) not in label_key(turn.sentence):
             known = None  # "this is a mug" is not about the object called "my mug"
@@ -159,6 +167,8 @@ class Instruction:
 
         if outcome.doubtful_views:
             text = f"Is this the same object that you taught me as {outcome.doubtful_name}?"
-            self._questions.confirm(turn, f"{outcome.message} {text}", move_views)
+            self._questions.confirm(
+                turn, f"{outcome.message} {text}", move_views, is_proposal=False
+            )
         else:
             robot.say(outcome.message)

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from icub_recognition.errors import InputError
 from icub_recognition.labels import listed
 from icub_recognition.teaching.dialogue.choices import named, pointed_at
 from icub_recognition.teaching.dialogue.names import described
@@ -32,19 +33,28 @@ class Question:
     reminder: str  # says what kind of answer is awaited
     on_answer: Callable[[Command], Action | None]  # None if the command is no answer to it
     on_click: Callable[[int], Action | None] | None = None  # takes a track id
+    is_proposal: bool = False  # of a change, which "undo" then turns down
 
 
 class Questions:
     def __init__(self, say: Callable[[str], None]) -> None:
         self._say = say
         self._question: Question | None = None
-        self._listens_until = -math.inf
+        self._listens_until = self._stopped_at = -math.inf
 
     def open_at(self, turn: Turn) -> Question | None:
         return None if turn.spoken and turn.now > self._listens_until else self._question
 
     def close(self) -> None:
         self._question = None
+
+    def stop(self, turn: Turn) -> None:
+        self._question, self._stopped_at = None, turn.now
+
+    def require_no_stop_since(self, turn: Turn) -> None:
+        """Call it after a wait, since the teacher may have said "stop" meanwhile."""
+        if self._stopped_at > turn.now:
+            raise InputError("I stopped, and changed nothing.")
 
     def stop_listening(self) -> None:
         """Once talk has moved on, a "yes" is not meant for the robot."""
@@ -54,7 +64,14 @@ class Questions:
         self._question, self._listens_until = question, turn.now + time
         self._say(text)
 
-    def confirm(self, turn: Turn, text: str, on_yes: Action, on_no: Action | None = None) -> None:
+    def confirm(
+        self,
+        turn: Turn,
+        text: str,
+        on_yes: Action,
+        on_no: Action | None = None,
+        is_proposal: bool = True,
+    ) -> None:
         def on_answer(command: Command) -> Action | None:
             if command.intent is Intent.YES and command.is_sure:
                 return on_yes
@@ -64,7 +81,7 @@ class Questions:
 
         # The robot's own voice takes up some of the time.
         time = CONFIRMATION_TIMEOUT if len(text) < 60 and not on_no else _THINKING_TIME
-        self.ask(turn, text, Question(text, on_answer), time)
+        self.ask(turn, text, Question(text, on_answer, is_proposal=is_proposal), time)
 
     async def if_sure(self, is_sure: bool, turn: Turn, text: str, action: Action) -> None:
         """Acts on a clear, typed sentence at once. A spoken one may be misheard."""
@@ -94,7 +111,7 @@ class Questions:
             return
         text = "Which one do you mean? From left to right in my picture, I see "
         reminder = "Please click it, or say its position, such as the second one."
-        question = Question(reminder, on_answer, on_click)
+        question = Question(reminder, on_answer, on_click, is_proposal=True)
         self.ask(turn, f"{text}{listed(list(map(described, row)))}.", question)
 
     async def _leave(self, _: Turn) -> None:

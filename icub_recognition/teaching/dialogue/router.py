@@ -13,6 +13,11 @@ from icub_recognition.teaching.language.commands import MAX_UTTERANCE, Command, 
 
 _WORTH_A_REPLY = 0.5  # a confidence; speech that has less is taken for talk in the room
 _EXAMPLE = 'Try "this is a mug", "what is this?" or "help".'
+# It has no examples, since a person who repeated one would be taken for the robot's echo.
+_SPOKEN_HELP = (
+    "Show me an object and tell me its name, or correct me. Ask me about the things in view, or for "
+    "the place of one. I can also rename, merge and forget objects, and take changes back."
+)
 _HELP = (
     'Show me an object, and say "this is a mug". If I name it wrongly, say "no, it\'s a bowl". '
     'Among several, click one, or say "the left one is a cup". Ask me "what is this?", "what\'s on '
@@ -27,7 +32,7 @@ class Dialogue:
 
     def __init__(self, robot: Robot) -> None:
         self.echoes = Echoes()
-        self._robot, self._stops = robot, 0
+        self._robot = robot
         self._questions = questions = Questions(robot.say)
         self._instruction = instruction = Instruction(robot, questions)
         answers, edits = Answers(robot, questions, instruction), Edits(robot, questions)
@@ -79,15 +84,17 @@ class Dialogue:
         if turn.sentence.strip(" .!").lower() == "stop":  # it must not wait for the network
             self._stop(turn)
             return
-        stops = self._stops
         command = await self._robot.understand(turn.sentence)
+        self._questions.require_no_stop_since(turn)
         question = self._questions.open_at(turn)
-        if stops != self._stops or self._is_echo(turn, question):
+        if self._is_echo(turn, question):
             return
         if question and (action := question.on_answer(command)):
             self._questions.close()
             await action(turn)
-        elif command.intent is Intent.STOP:
+        elif command.intent is Intent.STOP or (
+            command.intent is Intent.UNDO and question and question.is_proposal
+        ):
             self._stop(turn)
         elif command.intent is Intent.UNDO and self._instruction.stop():
             self._questions.close()  # the take says how it ended
@@ -106,8 +113,7 @@ class Dialogue:
 
     def _stop(self, turn: Turn) -> None:
         question = self._questions.open_at(turn)
-        self._stops += 1
-        self._questions.close()
+        self._questions.stop(turn)
         if self._instruction.stop():
             return  # the take says how it ended
         if question:
@@ -118,7 +124,7 @@ class Dialogue:
     def _reply_to_the_rest(self, command: Command, question: Question | None, turn: Turn) -> None:
         say = self._robot.say
         if command.intent is Intent.HELP:
-            say(_HELP)
+            say(_SPOKEN_HELP if turn.spoken else _HELP)
         elif command.intent is Intent.SEVERAL:
             say('Please name one object at a time, as in "the left one is a mug".')
         elif question and command.intent is Intent.NO:

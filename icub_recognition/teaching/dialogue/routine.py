@@ -38,8 +38,17 @@ class GuidedRecording:
             await robot.sleep(min(_TO_GET_READY, duration))
             if self.is_cancelled:
                 raise TeachingError("The recording was cancelled.")
-            timed = replace(request, duration=step.length * duration)
+            track_id = request.track_id and self._track_of(request)
+            timed = replace(request, duration=step.length * duration, track_id=track_id)
             outcome = await robot.run_take(timed, transformation=step.transformation)
             # The later steps add to the same object, even if it is renamed meanwhile.
-            request = replace(request, track_id=0, object_id=outcome.learnt.id)
+            request = replace(request, track_id=track_id, object_id=outcome.learnt.id)
         robot.say(f"I have recorded {request.label}. Please show it to me again on another day.")
+
+    def _track_of(self, request: TakeRequest) -> int:
+        """A chosen object that has lost its track is known by its name."""
+        row = self._robot.in_view()
+        if all(one.tracked.track_id != request.track_id for one in row):
+            named = (one.tracked.track_id for one in row if one.label == request.label)
+            return next(named, request.track_id)
+        return request.track_id
