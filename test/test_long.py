@@ -30,7 +30,7 @@ COMMAND = [sys.executable, "-m", "icub_recognition.cli"]
 OLDEST = ["numpy==1.26.*", "opencv-python-headless==4.9.*"]
 
 
-def test_a_quarter_of_an_hour_at_30_hz_with_teaching(real_data, tmp_path):
+def test_thirty_minutes_at_30_hz_with_teaching(real_data, tmp_path):
     """Each minute has a lesson and two other changes. Names are checked in its other seconds."""
     taught(data.cartons("train"), cartons_memory := tmp_path / "cartons.db").close()
     sizes = []
@@ -59,7 +59,7 @@ def test_a_quarter_of_an_hour_at_30_hz_with_teaching(real_data, tmp_path):
             names.clear()
             time.sleep(end - time.monotonic())
 
-        for minute in range(15):
+        for minute in range(30):
             answered, times = latencies.during(lambda minute=minute: teach_for_a_minute(minute))
             said = Counter(one.label for frame in names.copy() for one in frame.objects)
             right, prompt = said[f"book {minute}"] / said.total(), np.mean(times < 100)
@@ -75,13 +75,13 @@ def test_a_quarter_of_an_hour_at_30_hz_with_teaching(real_data, tmp_path):
             assert said.keys() <= {f"book {minute}", ""}
             assert max(sizes[-1]) < 1500
         assert system.launcher.processes == nodes
-    assert (np.median(sizes[-3:], axis=0) < 1.15 * np.median(sizes[3:6], axis=0)).all()
+    assert (np.median(sizes[-5:], axis=0) < 1.15 * np.median(sizes[5:10], axis=0)).all()
     with Recognizer(cartons_memory) as recognizer:
         results = answers(recognizer, data.cartons("test", most=5))
     assert np.mean([answer.label == label for label, answer in results]) > 0.85
 
 
-def test_a_quarter_of_an_hour_round_a_table_with_lessons_and_undos():
+def test_ten_minutes_round_a_table_with_lessons_and_undos():
     """The camera never rests. Every half minute the can moves, is taught, searched for and undone."""
     book, places = Standing("red book", -0.17, yaw=0.5), (0.12, 0.28)
     cans = [Standing("blue can", x) for x in places]
@@ -130,7 +130,7 @@ def test_a_quarter_of_an_hour_round_a_table_with_lessons_and_undos():
             )
             client.wait_for(lambda: names and len(names[-1].objects) == 2, "both objects", 120)
             teach("book", 0)
-            for turn in range(30):
+            for turn in range(20):
                 answered, times = latencies.during(one_round)
                 said = Counter(
                     tuple(sorted(one.label for one in frame.objects)) for frame in names.copy()

@@ -136,7 +136,7 @@ def test_of_several_objects_the_one_meant_is_learnt(table, sentences, index):
 @pytest.mark.parametrize(
     ("question", "answer"),
     [
-        ("how many objects are there?", "I see 3: "),
+        ("how many objects are there?", "I see 3 objects, among them white mug."),
         ("what's on the table?", " and white mug."),
         ("is there a mug?", "I see white mug in front of me"),
         ("how many mugs do you see?", "I see 1: white mug."),

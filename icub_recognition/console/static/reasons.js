@@ -6,11 +6,15 @@ import { enlargeable } from "./views.js";
 const PAUSE = 1500; // ms, so that a reason can be read
 let shownAt = -Infinity;
 
-function reasonFor({ label, confidence, candidates: [best, runnerUp] }) {
+// The marks keep a right-to-left name from drawing its neighbours into its own direction.
+const isolated = (name) => `\u2068${name}\u2069`;
+
+function reasonFor({ label, confidence, candidates }) {
+  const [best, runnerUp] = candidates.map(isolated);
   if (!best) return "Unknown: nothing has been taught yet.";
   const chance = `${Math.round(100 * confidence)}%`;
-  const verdict = label ? `${label}, ${chance} sure.` : `Unknown. It is most like ${best}, but only ${chance} sure.`;
-  return `${verdict} The picture is the nearest taught view.${runnerUp ? ` Runner-up: ${runnerUp}.` : ""}`;
+  const verdict = label ? `${isolated(label)}, ${chance} sure.` : `Unknown. It is most like ${best}, but only ${chance} sure.`;
+  return `${verdict}${runnerUp ? ` Runner-up: ${runnerUp}.` : ""}`;
 }
 
 const row = ([view, text]) => element("li", {}, view ? enlargeable(view) : "", element("span", {}, text));

@@ -23,8 +23,7 @@ class Answers:
         self._robot, self._questions, self._instruction = robot, questions, instruction
 
     async def what_is_in_view(self, *_: object) -> None:
-        row = list(map(names.described, self._robot.in_view()))
-        self._robot.say(f"I see {listed(row) if row else 'no object'}.")
+        self._robot.say(f"I see {names.described_row(self._robot.in_view())}.")
 
     async def what_is_this(self, command: Command, turn: Turn) -> None:
         row, meant = self._meant(command)
@@ -48,7 +47,7 @@ class Answers:
             return
         sentences = [f"I do not see {command.label} now."]
         if strangers := self._unknown_of_kind(command.label):
-            sentences = [f"I see {listed(list(map(names.described, strangers)))}."]
+            sentences = [f"I see {names.described_row(strangers)}."]
         sentences += [f"I last saw {_with_place(one)}, {_ago(one.age)}." for one in found[:1]]
         self._robot.say(" ".join(sentences))
 
@@ -56,9 +55,12 @@ class Answers:
         if command.label:
             row = [one.label for one in await self._find(command.label) if one.is_in_view]
             row += map(names.described, self._unknown_of_kind(command.label))
+            self._robot.say(f"I see {len(row)}: {listed(row)}." if row else "I see none.")
         else:
-            row = list(map(names.described, self._robot.in_view()))
-        self._robot.say(f"I see {len(row)}: {listed(row)}." if row else "I see none.")
+            seen = self._robot.in_view()
+            labels = [one.label for one in seen if one.label]
+            among = f", among them {listed(labels)}" if labels else ""
+            self._robot.say(f"I see {counted(len(seen), 'object')}{among}.")
 
     async def what_do_you_know(self, *_: object) -> None:
         labels = [known.label for known in await self._robot.objects() if known.label]

@@ -25,7 +25,7 @@ _GREYS = {
     "silver": (90, 220),
     "white": (150, 256),
 }
-_LEAST_SHARE = 0.15  # of an object's pixels that must have the colour
+_LEAST_SHARE = 0.25  # of an object's pixels that must have the colour
 _CLEAR = 1.5  # times better than the runner-up
 
 
@@ -76,7 +76,7 @@ def _colour_share(view: View, colour: str) -> float:
     hsv = cv2.cvtColor(view.image, cv2.COLOR_RGB2HSV)
     pixels = hsv[view.box.slices] if view.mask is None else hsv[view.mask > 0]
     half_hue, saturation, value = pixels.reshape(-1, 3).T.astype(int)
-    is_coloured = (saturation > 70) & (value > 50)
+    is_coloured = (saturation > (60 if colour == "pink" else 110)) & (value > 50)
     if colour in _HUES:
         low, high = _HUES[colour]
         matches = is_coloured & ((2 * half_hue - low) % 360 < high - low)

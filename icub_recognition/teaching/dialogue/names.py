@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from rapidfuzz.distance import OSA
 
-from icub_recognition.labels import is_meant, label_key
+from icub_recognition.labels import is_meant, label_key, listed
 from icub_recognition.memory.store import KnownObject
 from icub_recognition.teaching.dialogue.robot import Seen
 
@@ -46,3 +47,15 @@ def described(seen: Seen) -> str:
         return f"something that may be {with_article(seen.guess)}"
     kind = seen.category or "object"
     return seen.label or f"{'an' if kind[0].lower() in 'aeiou' else 'a'} {kind} that I do not know"
+
+
+def described_row(row: Sequence[Seen]) -> str:
+    """Unknown objects that stand side by side are counted."""
+    parts = []
+    for words, same in groupby(row, described):
+        first, *others = same
+        if others and not (first.label or first.category or first.guess):
+            parts.append(f"{1 + len(others)} objects that I do not know")
+        else:
+            parts += [words] * (1 + len(others))
+    return listed(parts) if parts else "no object"

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from icub_recognition.errors import InputError
-from icub_recognition.labels import listed
 from icub_recognition.teaching.dialogue.choices import named, pointed_at
-from icub_recognition.teaching.dialogue.names import described
+from icub_recognition.teaching.dialogue.names import described_row
 from icub_recognition.teaching.dialogue.robot import Seen
 from icub_recognition.teaching.language.commands import Command, Intent
 
@@ -112,7 +111,7 @@ class Questions:
         text = "Which one do you mean? From left to right in my picture, I see "
         reminder = "Please click it, or say its position, such as the second one."
         question = Question(reminder, on_answer, on_click, is_proposal=True)
-        self.ask(turn, f"{text}{listed(list(map(described, row)))}.", question)
+        self.ask(turn, f"{text}{described_row(row)}.", question)
 
     async def _leave(self, _: Turn) -> None:
         self._say("All right, I leave things as they are.")
