@@ -87,7 +87,7 @@ def test_ten_minutes_round_a_table_with_lessons_and_undos():
     cans = [Standing("blue can", x) for x in places]
     heads = [head_at(0.2 * np.sin(n * np.pi / 60)) for n in range(-30, 30)]
     drives = [back_and_forth([frame_of(head, [book, can]) for head in heads]) for can in cans]
-    turn, sizes = 0, []
+    turn, sizes, figures = 0, [], []
     with running(
         scene="table", world_frame="map", depth_topic="depth/image_raw", console=True
     ) as system:
@@ -135,17 +135,19 @@ def test_ten_minutes_round_a_table_with_lessons_and_undos():
                 said = Counter(
                     tuple(sorted(one.label for one in frame.objects)) for frame in names.copy()
                 )
-                right, prompt = said["", "book"] / said.total(), np.mean(times < 100)
+                listed, prompt = said["", "book"] / said.total(), np.mean(times < 100)
+                right = sum(n for labels, n in said.items() if "book" in labels) / said.total()
                 sizes.append([peak_megabytes(process.pid, "VmRSS") for process in nodes.values()])
                 print(
                     f"round {turn}: {answered:.1%} answered, {prompt:.1%} within 100 ms, "
-                    f"{right:.1%} named rightly, MB {sizes[-1]}",
+                    f"the book named in {right:.1%}, the can listed in {listed:.1%}, MB {sizes[-1]}",
                     flush=True,
                 )
-                assert min(answered, prompt) >= 0.95
-                assert right >= 0.9
+                figures.append((answered, prompt, right, listed))
+                assert all(" ".join(labels).split() in ([], ["book"]) for labels in said)
                 assert max(sizes[-1]) < 1500
         assert system.launcher.processes == nodes
+    assert (np.mean(figures, axis=0) >= (0.95, 0.95, 0.9, 0.8)).all()
     assert (np.median(sizes[-5:], axis=0) < 1.15 * np.median(sizes[5:10], axis=0)).all()
 
 

@@ -15,7 +15,9 @@ from icub_recognition.tracking.search_slot import Search, SearchSlot
 # Takes the uint8 mask of the part of the picture that needs searching.
 SearchPlanner = Callable[[np.ndarray], Search]
 _PERIOD = SECOND // 2  # between searches, while the picture changes gradually
-_VISIBLE, _UNCHANGED = 0.55, 0.85  # a follower's match
+_PERIOD_WHEN_ROVING = 3 * SECOND  # once a moving camera's search has found nothing new
+_ROVING = 3  # pixels by which the camera has moved since the last search
+_VISIBLE, _FOLLOWED_WELL, _UNCHANGED = 0.55, 0.7, 0.85  # a follower's match
 _SAME_PLACE = 0.4  # overlap
 _HIDDEN_FOR = 3 * SECOND
 # Shares of the picture:
@@ -31,6 +33,7 @@ class Survey:
         self._searched: np.ndarray | None = None  # the thumbnail of the last search
         self._camera = np.eye(3)  # its motion since then
         self._previous = np.empty(0)
+        self._has_found_more = True  # in the last search
         self._has_moved = False  # since changes were last looked for
 
     def forget(self) -> None:
@@ -45,7 +48,10 @@ class Survey:
         if self.slot.problem:
             self.forget()
         is_urgent = is_abrupt or self._searched is None
-        if self.slot.is_free(observation, 0 if is_urgent else _PERIOD):
+        is_roving = not self._has_found_more and np.abs(self._camera[:2, 2]).max() > _ROVING
+        is_following = all(one.match > _FOLLOWED_WELL for one in self._followers)
+        period = _PERIOD_WHEN_ROVING if is_roving and is_following else _PERIOD
+        if self.slot.is_free(observation, 0 if is_urgent else period):
             self._search_changes(observation, plan)
             self._merge(observation)
         return [one for one in self._followers if one.match > _VISIBLE]
@@ -103,6 +109,7 @@ class Survey:
         def is_among(follower: Follower, others: list[Follower]) -> bool:
             return any(overlap(follower.mask, other.mask) > _SAME_PLACE for other in others)
 
+        self._has_found_more = not all(is_among(one, list(self._followers)) for one in found)
         certain = [one for one in self._followers if one not in self._doubted]
         new = [one for one in found if not is_among(one, certain)]
         # What the search missed stays if it looks as it did, or may be behind a hand.

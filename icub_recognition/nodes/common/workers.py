@@ -13,7 +13,7 @@ from icub_recognition.errors import Error
 
 T = TypeVar("T")
 JOIN_TIMEOUT = 0.4  # seconds that a stopping node waits for one of its threads
-_BACKGROUND_NICENESS = 5
+_BACKGROUND_NICENESS = 10
 _THREAD_NAME = "node worker"
 
 

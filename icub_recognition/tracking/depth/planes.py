@@ -31,8 +31,8 @@ class Support:
         return 0.6 * max(self.distance, 1)
 
     def as_surface(self) -> Surface:
-        cells = cv2.findNonZero(self.extent)
-        hull = np.zeros((0, 2)) if cells is None else cv2.convexHull(cells).reshape(-1, 2)
+        rims, _ = cv2.findContours(self.extent, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        hull = cv2.convexHull(np.vstack(rims)).reshape(-1, 2) if rims else np.zeros((0, 2))
         to_camera = np.linalg.inv(np.vstack([self.pose, [0, 0, 0, 1]]))
         return Surface(self.pose[2], hull @ to_camera[:3, :2].T + to_camera[:3, 3])
 
@@ -70,11 +70,11 @@ def find_support(points: np.ndarray, depth: DepthMap) -> Support | None:
     """
     thickness, focal = thickness_of(depth), depth.calibration.k[0] / 2
     z = points[..., 2]
-    known = points[z > 0]
+    known = np.flatnonzero(z > 0)
     if len(known) < _MIN_SHARE * z.size:
         return None
     random = np.random.default_rng(0)  # the same frame must give the same objects
-    sample = known[random.integers(len(known), size=_SAMPLES)]
+    sample = points.reshape(-1, 3)[known[random.integers(len(known), size=_SAMPLES)]]
     pixels_per_sample, pixel_area = len(known) / _SAMPLES, focal**-2
     least = _MIN_SHARE * z.size / pixels_per_sample
     planes = []
@@ -132,14 +132,14 @@ def _outline(plane: np.ndarray, points: np.ndarray, thickness: float) -> Support
     # Opening drops the thin band in which the plane passes through a wall.
     opened = cv2.morphologyEx(on_it.astype(np.uint8), cv2.MORPH_OPEN, disc(2))
     surface = without_specks(opened)
-    members = points[on_it & (surface > 0)]
+    members = np.compress((on_it & (surface > 0)).ravel(), points.reshape(-1, 3), axis=0)
     if len(members) < 3:
         return None
-    plane = _fitted_plane(members)  # that band had tilted it
+    plane = _fitted_plane(members[:: len(members) // _SAMPLES + 1])  # that band had tilted it
     distance = float(np.median(members[:, 2]))
     axes = np.linalg.svd(plane[None, :3])[2][1:] / (_CELL * distance)
     cells = members @ axes.T
-    corner = cells.min(axis=0)
+    corner = np.array([column.min() for column in cells.T])
     hull = cv2.convexHull(np.round(cells - corner).astype(np.int32))
     extent = np.zeros(hull.max(axis=(0, 1))[::-1] + 1, np.uint8)
     cv2.fillConvexPoly(extent, hull, 255)
