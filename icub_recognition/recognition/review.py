@@ -39,7 +39,8 @@ class Review:
 
     def of_all(self) -> list[Issue]:
         """Names each pair once."""
-        issues = [issue for index in range(len(self._taught)) for issue in self._issues(index)]
+        similarities = self._means @ self._means.T if self._taught else []
+        issues = [issue for entry in enumerate(similarities) for issue in self._issues(*entry)]
         unique = {
             (one.kind, one.view_id, frozenset((one.known, one.other))): one
             for one in reversed(issues)
@@ -48,14 +49,15 @@ class Review:
 
     def of_object(self, object_id: int) -> list[Issue]:
         index = [known.id for known, _ in self._taught].index(object_id)
-        return list(self._issues(index))
+        return list(self._issues(index, self._means @ self._means[index]))
 
-    def _issues(self, index: int) -> Iterator[Issue]:
+    def _issues(self, index: int, similarities: np.ndarray) -> Iterator[Issue]:
         known, every_row = self._taught[index]
         if not known.label:
             return
+        every_row = every_row.astype(np.float32)
         rows = _some(every_row)
-        for other, views in self._neighbours(self._means[index], index):
+        for other, views in self._neighbours(similarities, index):
             apart = distances(rows, views, self._limits)
             typical = min(np.median(apart.min(axis=1)), np.median(apart.min(axis=0)))
             if typical < _DUPLICATE:
@@ -81,8 +83,11 @@ class Review:
         apart = np.quantile(
             distances(rows, _some(rows), self._limits), 0.4, axis=1, method="higher"
         )
-        for outlier in np.flatnonzero(apart > 1).tolist():
-            for other, views in self._neighbours(unit(rows[outlier]), index)[:1]:
+        outliers = np.flatnonzero(apart > 1)
+        for outlier, similarities in zip(
+            outliers, unit(rows[outliers]) @ self._means.T, strict=True
+        ):
+            for other, views in self._neighbours(similarities, index)[:1]:
                 if (
                     distances(rows[outlier, None], views, self._limits).min()
                     < _FITS_OTHER * apart[outlier]
@@ -90,10 +95,10 @@ class Review:
                     advice = f"View {view_ids[outlier]} of {known.name} seems to show {other.name}."
                     yield Issue("misfiled", known, advice, other, view_ids[outlier])
 
-    def _neighbours(self, row: np.ndarray, own: int) -> list[tuple[KnownObject, np.ndarray]]:
-        nearest = [
-            index for index in np.argsort(-(self._means @ row))[: _NEIGHBOURS + 1] if index != own
-        ]
+    def _neighbours(
+        self, similarities: np.ndarray, own: int
+    ) -> list[tuple[KnownObject, np.ndarray]]:
+        nearest = [index for index in np.argsort(-similarities)[: _NEIGHBOURS + 1] if index != own]
         return [(self._taught[index][0], _some(self._taught[index][1])) for index in nearest]
 
 

@@ -55,7 +55,7 @@ def group_sides(rows: np.ndarray, limits: Limits) -> list[int]:
 
 
 def unit(rows: np.ndarray) -> np.ndarray:
-    rows = rows.astype(np.float32)
+    rows = rows.astype(np.float32, copy=False)
     return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
 
 
