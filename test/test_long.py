@@ -102,7 +102,8 @@ def test_ten_minutes_round_a_table_with_lessons_and_undos():
             client.publish_frame(frame, stamp)
 
         def teach(label, index):
-            from_left = sorted(names[-1].objects, key=lambda one: one.roi.x_offset)
+            both = client.wait_for(lambda: len(last := names[-1].objects) == 2 and last, "both")
+            from_left = sorted(both, key=lambda one: one.roi.x_offset)
             fields = {"label": label, "duration": 3.0, "track_id": from_left[index].track_id}
             assert client.call(LearnObject, "learn_object", **fields).success
 
@@ -128,7 +129,7 @@ def test_ten_minutes_round_a_table_with_lessons_and_undos():
                 client.listen(RecognizedObjects, "recognized_objects"),
                 Latencies(system),
             )
-            client.wait_for(lambda: names and len(names[-1].objects) == 2, "both objects", 120)
+            client.wait_for(lambda: names, "an answer")
             teach("book", 0)
             for turn in range(20):
                 answered, times = latencies.during(one_round)

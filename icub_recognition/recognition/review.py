@@ -83,7 +83,7 @@ class Review:
         apart = np.quantile(
             distances(rows, _some(rows), self._limits), 0.4, axis=1, method="higher"
         )
-        outliers = np.flatnonzero(apart > 1)
+        outliers = np.flatnonzero(apart > 1).tolist()
         for outlier, similarities in zip(
             outliers, unit(rows[outliers]) @ self._means.T, strict=True
         ):

@@ -14,7 +14,7 @@ from icub_recognition.settings import TrackerSettings
 from icub_recognition.tracking.choice import Choice
 from icub_recognition.tracking.depth.depth_map import fine_size
 from icub_recognition.tracking.depth.stereo import Stereo
-from icub_recognition.tracking.footprints import find_footprints
+from icub_recognition.tracking.footprints import Grounding
 from icub_recognition.tracking.gaze import Gaze, gaze_at
 from icub_recognition.tracking.lookout import Lookout, SearchDone
 from icub_recognition.tracking.motion import MotionEstimator
@@ -43,6 +43,7 @@ class Sighting:
 class Detector:
     def __init__(self, settings: TrackerSettings, tools: Tools) -> None:
         self.choice, self.lookout = Choice(), Lookout()
+        self._grounding = Grounding()
         self._sketched = 0  # a stamp
         self._tools, self._stereo, self._motion = tools, Stereo(), MotionEstimator()
         self._scene = ""
@@ -82,7 +83,10 @@ class Detector:
         segments = self.lookout.add_to(segments, observation)
         sketch = self._sketch(observation)
         if sketch or segments != self._segments:  # the same ones mean that nothing has moved
-            self._segments, self._sighting = segments, _describe(segments, observation)
+            self._segments, self._sighting = (
+                segments,
+                _describe(segments, observation, self._grounding),
+            )
         elif not segments:
             self._sighting = replace(self._sighting, notes=tuple(notes))
         return replace(self._sighting, sketch=sketch, search=self.lookout.done)
@@ -100,23 +104,11 @@ class Detector:
         return DepthSketch(depth.coarse, depth.calibration.resized(size_of(depth.coarse)))
 
 
-def _describe(segments: list[Segment], observation: Observation) -> Sighting:
-    frame = observation.frame
-    objects = [_to_object(segment, frame) for segment in segments]
-    gaze = gaze_at(objects[0], segments[0], frame) if objects else None
-    is_held = observation.settings.scene in ("auto", "held", "centre") and frame.boxes is None
-    standing = [
-        index
-        for index, one in enumerate(objects)
-        if one.position is not None and (one.is_incidental or not is_held)
-    ]
-    support = observation.support if standing or not is_held else None
-    if support:
-        footprints = find_footprints([segments[index] for index in standing], support)
-        for index, footprint in zip(standing, footprints, strict=True):
-            objects[index] = replace(objects[index], footprint=footprint)
-    notes = tuple(dict.fromkeys(observation.notes))
-    return Sighting(objects, gaze, notes, support.as_surface() if support else None)
+def _describe(segments: list[Segment], observation: Observation, grounding: Grounding) -> Sighting:
+    objects = [_to_object(segment, observation.frame) for segment in segments]
+    gaze = gaze_at(objects[0], segments[0], observation.frame) if objects else None
+    objects, surface = grounding.add_footprints(objects, segments, observation)
+    return Sighting(objects, gaze, tuple(dict.fromkeys(observation.notes)), surface)
 
 
 def _with_enough_light(frame: Frame) -> Frame:

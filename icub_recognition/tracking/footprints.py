@@ -1,21 +1,68 @@
 """Where each object stands on the supporting surface, and how high it is."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from icub_recognition.camera.frame import SECOND
+from icub_recognition.camera.surroundings import Surface
 from icub_recognition.tracking.depth.planes import Support
+from icub_recognition.tracking.observation import Observation
 from icub_recognition.tracking.segment import Segment
-from icub_recognition.views import Box, Footprint
+from icub_recognition.views import Box, Footprint, TrackedObject
 
+_PERIOD = 0.09 * SECOND
 # Metres:
 _CLEAR_OF_SURFACE = 0.004
 _LARGEST_GAP = 0.15  # below what is visible of an object; the rest may be hidden
 _OUTLINE_TOLERANCE = 0.001
 
 
-def find_footprints(segments: Sequence[Segment], support: Support) -> list[Footprint | None]:
+class Grounding:
+    """Measures the surface and the footprints. Between times, a footprint moves with its object."""
+
+    def __init__(self) -> None:
+        self._stamp = 0
+        self._measured: dict[int, TrackedObject] = {}  # by the id of its follower
+        self._surface: Surface | None = None
+
+    def add_footprints(
+        self, objects: list[TrackedObject], segments: list[Segment], observation: Observation
+    ) -> tuple[list[TrackedObject], Surface | None]:
+        frame = observation.frame
+        is_known = objects and all(
+            one.track_id and one.track_id in self._measured for one in objects
+        )
+        if is_known and 0 < frame.stamp - self._stamp < _PERIOD:
+            return [_carried(one, self._measured[one.track_id]) for one in objects], self._surface
+
+        is_held = observation.settings.scene in ("auto", "held", "centre") and frame.boxes is None
+        standing = [
+            index
+            for index, one in enumerate(objects)
+            if one.position is not None and (one.is_incidental or not is_held)
+        ]
+        support = observation.support if standing or not is_held else None
+        found = (
+            _find_footprints([segments[index] for index in standing], support) if support else []
+        )
+        footprints = dict(zip(standing, found, strict=False))
+        objects = [replace(one, footprint=footprints.get(n)) for n, one in enumerate(objects)]
+        self._stamp, self._measured = frame.stamp, {one.track_id: one for one in objects}
+        self._surface = support.as_surface() if support else None
+        return objects, self._surface
+
+
+def _carried(now: TrackedObject, before: TrackedObject) -> TrackedObject:
+    if not before.footprint or now.position is None or before.position is None:
+        return now
+    outline = before.footprint.outline + (now.position - before.position)
+    return replace(now, footprint=before.footprint._replace(outline=outline))
+
+
+def _find_footprints(segments: Sequence[Segment], support: Support) -> list[Footprint | None]:
     """An object on another one stands on that one's top. One in the air gets None."""
     normal, offset = support.pose[2, :3], support.pose[2, 3]
     axes = np.linalg.svd(normal[None])[2][1:]

@@ -59,9 +59,13 @@ class Gatherer:
     def add(self, footprint: Footprint, normal: np.ndarray, camera: np.ndarray) -> Solid:
         """`normal` is in the optical frame, and `camera` is that frame's pose. So is the result."""
         outline, up = moved(camera, footprint.outline), camera[:3, :3] @ normal
+        if not self._views:
+            self._surface = _frame_on(outline.mean(axis=0), up)
         view = self._view_of(outline, footprint, camera)
         nearest = max(self._views, key=lambda one: one.bearing @ view.bearing, default=None)
-        if nearest is None or _has_moved(nearest, view):
+        if nearest is None:
+            self._views = [view]
+        elif _has_moved(nearest, view):
             self._surface = _frame_on(outline.mean(axis=0), up)
             self._views = [self._view_of(outline, footprint, camera)]
         elif nearest.bearing @ view.bearing < _SAME_VIEWPOINT:
@@ -74,7 +78,7 @@ class Gatherer:
         return self._solid
 
     def _view_of(self, outline: np.ndarray, footprint: Footprint, camera: np.ndarray) -> _View:
-        local = moved(np.linalg.inv(self._surface), outline)
+        local = (outline - self._surface[:3, 3]) @ self._surface[:3, :3]
         bearing = camera[:3, 3] - outline.mean(axis=0)
         reaches = (local[:, :2] @ _DIRECTIONS).max(axis=0)
         base = float(local[:, 2].mean())

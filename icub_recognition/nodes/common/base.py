@@ -3,7 +3,6 @@
 import logging
 import os
 import signal
-import sys
 import time
 import traceback
 from collections.abc import Awaitable, Callable, Iterator
@@ -236,7 +235,6 @@ class _RosLog(logging.Handler):
 
 def spin(name: str, kind: Callable[[], BaseNode]) -> int:
     """Makes the node and runs it until a signal. Returns the exit status."""
-    sys.setswitchinterval(0.0005)  # or a frame waits 5 ms each time that a search takes the GIL
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     log = logging.getLogger("icub_recognition")
     log.addHandler(_RosLog(name))

@@ -13,7 +13,7 @@ from icub_recognition.errors import Error
 
 T = TypeVar("T")
 JOIN_TIMEOUT = 0.4  # seconds that a stopping node waits for one of its threads
-_BACKGROUND_NICENESS = 10
+_BACKGROUND_NICENESS = 8
 _THREAD_NAME = "node worker"
 
 
@@ -32,12 +32,16 @@ def start_thread(work: Callable[[], None]) -> threading.Thread:
     return thread
 
 
+def yield_to_frames() -> None:
+    os.nice(_BACKGROUND_NICENESS)  # on Linux, this affects only the calling thread
+
+
 def run_in_background(job: Callable[[], T]) -> "Future[T]":
     """Runs a long job in a thread that yields the CPU to frames. An Error goes to the future."""
     future: Future[T] = Future()
 
     def work() -> None:
-        os.nice(_BACKGROUND_NICENESS)  # on Linux, this affects only the calling thread
+        yield_to_frames()
         try:
             future.set_result(job())
         except Error as error:

@@ -17,7 +17,12 @@ from icub_recognition.labels import counted
 from icub_recognition.nodes.common import geometry, messages
 from icub_recognition.nodes.common.base import ERROR, OK, WARN, BaseNode, Status
 from icub_recognition.nodes.common.cameras import MAX_CAMERAS, Cameras, camera_of
-from icub_recognition.nodes.common.workers import JOIN_TIMEOUT, NewestOnly, work_figures
+from icub_recognition.nodes.common.workers import (
+    JOIN_TIMEOUT,
+    NewestOnly,
+    work_figures,
+    yield_to_frames,
+)
 from icub_recognition.nodes.graph import SCRATCH_MEMORY, SCRATCH_NOTE
 from icub_recognition.nodes.recognition.displays import Displays
 from icub_recognition.nodes.recognition.find_server import FindServer
@@ -55,7 +60,7 @@ class RecognitionNode(BaseNode):
             min_confidence=settings.min_confidence,
         )
         self._recognizer.store.database.require_writable()
-        self._background = ThreadPoolExecutor(1)
+        self._background = ThreadPoolExecutor(1, initializer=yield_to_frames)
         self._lanes: dict[str, tuple[Namer, NewestOnly]] = {}  # by camera
         self._age = 0.0
         self._answers = self.create_publisher(msg.RecognizedObjects, "recognized_objects", 10)
