@@ -30,7 +30,7 @@ def real_data():
 @pytest.fixture(scope="session")
 def _cartons(real_data, tmp_path_factory):
     memory = tmp_path_factory.mktemp("cartons") / "objects.db"
-    taught(data.cartons("train", 5), memory).close()
+    taught(data.cartons("train"), memory).close()
     return memory
 
 

@@ -14,7 +14,7 @@ import pytest
 from tf2_msgs.msg import TFMessage
 
 from benchmarks import data
-from benchmarks.common import answers, taught
+from benchmarks.common import answers
 from benchmarks.live import RATE, Latencies, back_and_forth
 from benchmarks.orbit import Standing, frame_of, head_at, transforms
 from benchmarks.system import peak_megabytes, repeating, running
@@ -30,9 +30,8 @@ COMMAND = [sys.executable, "-m", "icub_recognition.cli"]
 OLDEST = ["numpy==1.26.*", "opencv-python-headless==4.9.*"]
 
 
-def test_thirty_minutes_at_30_hz_with_teaching(real_data, tmp_path):
+def test_thirty_minutes_at_30_hz_with_teaching(cartons_memory):
     """Each minute has a lesson and two other changes. Names are checked in its other seconds."""
-    taught(data.cartons("train"), cartons_memory := tmp_path / "cartons.db").close()
     sizes = []
     with (
         running(memory=cartons_memory, console=True) as system,
