@@ -6,7 +6,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,7 +15,8 @@ from benchmarks import data
 from benchmarks.simulated_world import record_world
 from benchmarks.voices import spoken
 from icub_recognition.files import config_folder, default_memory
-from icub_recognition.msg import Take
+from icub_recognition.msg import RecognizedObjects, Take
+from icub_recognition.nodes.clients.client import Client, isolate
 from icub_recognition.nodes.common.messages import to_roi, to_time
 from icub_recognition.recognition import Recognizer
 from support import camera_messages, write_bag
@@ -138,13 +138,15 @@ def test_the_commands_for_evaluation():
 
 @pytest.mark.long
 def test_the_tutorial_with_a_video_in_place_of_the_webcam():
+    isolate()
     (run_nodes,) = commands("tutorial.md")
     with nodes(
         [word.replace("/dev/video0", str(data.DATA / "clips/wild6.mp4")) for word in run_nodes]
     ):
-        time.sleep(5)
-        assert "I learnt mug" in subprocess.check_output(
-            ["icub-recognition", "talk", "this is a mug"], text=True
-        )
+        with Client("test") as client:
+            answers = client.listen(RecognizedObjects, "recognized_objects", keep=1)
+            client.wait_for(lambda: answers and answers[-1].objects, "an outline", 120)
+        talk = ["icub-recognition", "talk", "this is a mug"]
+        assert "I learnt mug" in subprocess.check_output(talk, text=True)
         task = [sys.executable, "-c", blocks("tutorial.md", "python")]
         assert "mug True" in subprocess.check_output(task, text=True)

@@ -43,6 +43,7 @@ def plot(rows: list[Row], title: str, file: Path) -> None:
             cell_row[: len(row["right"])] = np.add(row["right"], 1)
         axes.imshow(cells, _COLOURS, vmin=0, vmax=2, aspect="auto", interpolation="nearest")
         axes.set(title=f"{key[2]}, {key[1]}", xlabel="frame", ylabel="" if column else key[0])
+        axes.locator_params(axis="x", integer=True, min_n_ticks=1)
         axes.set_yticks(range(len(own)), [row["instance"] for row in own], fontsize=7)
     figure.suptitle(f"{title}: white is right, red is wrong, and black is past the end")
     figure.savefig(file, dpi=110)
