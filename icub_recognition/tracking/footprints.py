@@ -64,7 +64,7 @@ def _carried(now: TrackedObject, before: TrackedObject) -> TrackedObject:
 
 def _find_footprints(segments: Sequence[Segment], support: Support) -> list[Footprint | None]:
     """An object on another one stands on that one's top. One in the air gets None."""
-    normal, offset = support.pose[2, :3], support.pose[2, 3]
+    normal, offset = support.exact_plane[:3], support.exact_plane[3]
     axes = np.linalg.svd(normal[None])[2][1:]
     columns = [_Column.of(segment, support, axes) for segment in segments]
     footprints: list[Footprint | None] = []
@@ -93,7 +93,7 @@ class _Column:
     def of(cls, segment: Segment, support: Support, axes: np.ndarray) -> "_Column | None":
         if len(points := segment.inliers) < 3:
             return None
-        heights = support.heights(points)
+        heights = points @ support.exact_plane[:3] + support.exact_plane[3]
         # A mask's rim takes in some of the surface, which lies far behind the object's top.
         is_raised = heights > _CLEAR_OF_SURFACE + 2 * support.noise
         kept = is_raised if is_raised.mean() > 0.3 else slice(None)

@@ -25,6 +25,8 @@ class Support:
     extent: np.ndarray  # the surface's map, 255 within its outline
     noise: float  # metres
     distance: float
+    # Fitted again without the band in which it passes through a wall, for measuring objects.
+    exact_plane: np.ndarray
 
     @property
     def largest_object(self) -> float:
@@ -34,7 +36,8 @@ class Support:
         rims, _ = cv2.findContours(self.extent, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         hull = cv2.convexHull(np.vstack(rims)).reshape(-1, 2) if rims else np.zeros((0, 2))
         to_camera = np.linalg.inv(np.vstack([self.pose, [0, 0, 0, 1]]))
-        return Surface(self.pose[2], hull @ to_camera[:3, :2].T + to_camera[:3, 3])
+        outline, plane = hull @ to_camera[:3, :2].T + to_camera[:3, 3], self.exact_plane
+        return Surface(plane, outline - np.outer(outline @ plane[:3] + plane[3], plane[:3]))
 
     def heights(self, points: np.ndarray) -> np.ndarray:
         return points @ self.pose[2, :3] + self.pose[2, 3]
@@ -135,7 +138,6 @@ def _outline(plane: np.ndarray, points: np.ndarray, thickness: float) -> Support
     members = np.compress((on_it & (surface > 0)).ravel(), points.reshape(-1, 3), axis=0)
     if len(members) < 3:
         return None
-    plane = _fitted_plane(members[:: len(members) // _SAMPLES + 1])  # that band had tilted it
     distance = float(np.median(members[:, 2]))
     axes = np.linalg.svd(plane[None, :3])[2][1:] / (_CELL * distance)
     cells = members @ axes.T
@@ -146,4 +148,5 @@ def _outline(plane: np.ndarray, points: np.ndarray, thickness: float) -> Support
     # It is shrunk, so that a wall at the table's edge is not on the table.
     extent = cv2.erode(extent, disc(2), borderValue=0)
     noise = float(np.std(members @ plane[:3]))
-    return Support(np.vstack([np.c_[axes, -corner], plane]), extent, noise, distance)
+    exact = _fitted_plane(members[:: len(members) // _SAMPLES + 1])
+    return Support(np.vstack([np.c_[axes, -corner], plane]), extent, noise, distance, exact)
