@@ -8,6 +8,7 @@ from benchmarks.system import running
 from icub_recognition.camera.frame import from_time
 from icub_recognition.msg import RecognizedObjects
 from icub_recognition.srv import ForgetObject, LearnObject, ListObjects
+from icub_recognition.teaching.language.parser import Parser
 from support import RGBD, frame_of
 
 
@@ -67,6 +68,12 @@ def _robot(**settings):
         with system.camera(robot.frame_at, rate=10):
             robot.show(None)
             yield robot
+
+
+@pytest.fixture(scope="session", autouse=True)
+def converted_parser():
+    """On a new machine, the first dialogue would wait for its download and conversion."""
+    Parser()
 
 
 @pytest.fixture(scope="session")
