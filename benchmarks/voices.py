@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 import soxr
-from huggingface_hub import hf_hub_download
 
+from icub_recognition.networks.hub import find_weights
+from icub_recognition.networks.specs import Weights
 from icub_recognition.teaching.speech.audio import RATE
 
 TUNING_VOICE, TEST_VOICES = "en_US-ljspeech-medium", ("en_US-john-medium", "en_GB-cori-high")
@@ -19,7 +20,8 @@ def _voice(name: str) -> Any:
     locale, speaker, quality = name.split("-")
     path = f"en/{locale}/{speaker}/{quality}/{name}.onnx"
     model, config = (
-        hf_hub_download("rhasspy/piper-voices", file) for file in (path, f"{path}.json")
+        find_weights(Weights("rhasspy/piper-voices", file=file), None)
+        for file in (path, f"{path}.json")
     )
     return PiperVoice.load(model, config)
 

@@ -3,10 +3,17 @@
 from functools import partial
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, hf_hub_download
 
 from icub_recognition.errors import ModelError
 from icub_recognition.networks.specs import Weights
+
+_LONGEST_WAIT = 24 * 3600  # seconds
+
+
+def limit_timeout() -> None:
+    """Mirrors of the hub advise an HF_HUB_ETAG_TIMEOUT of decades, which its client cannot wait."""
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
 
 
 def find_weights(weights: Weights, models: Path | None) -> Path:
@@ -18,7 +25,7 @@ def find_weights(weights: Weights, models: Path | None) -> Path:
     try:
         return Path(download(local_files_only=True))  # a cached model needs no connection
     except FileNotFoundError:
-        pass
+        limit_timeout()
     try:
         return Path(download(etag_timeout=10))
     except Exception as error:  # which type depends on the hub's HTTP client

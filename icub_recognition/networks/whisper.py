@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from icub_recognition.errors import ModelError
+from icub_recognition.networks.hub import limit_timeout
 
 RATE = 16_000  # samples per second
 _CONTEXT = 8  # seconds; Whisper was built for 30, which takes four times as long
@@ -112,7 +113,7 @@ def _load(name: str) -> tuple[Any, Any]:
     try:
         return load(local_files_only=True)  # a cached model needs no connection
     except (OSError, ValueError, TypeError):
-        pass
+        limit_timeout()
     try:
         return load()
     except Exception as error:  # which type depends on the hub's HTTP client
