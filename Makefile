@@ -1,6 +1,7 @@
-PYTHON ?= python3
+# ONNX Runtime has no build for Python 3.15 yet.
+PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
-BUILD_INPUTS := CMakeLists.txt package.xml pyproject.toml requirements*.txt setup.cfg setup.py \
+BUILD_INPUTS := .python-version CMakeLists.txt package.xml pyproject.toml requirements*.txt setup.cfg setup.py \
 	$(wildcard msg/*.msg srv/*.srv action/*.action launch/*.py cmake/*.cmake)
 
 .PHONY: install demo test check-long bench

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 
@@ -12,7 +12,6 @@ from icub_recognition.errors import InputError
 from icub_recognition.files import config_folder, read_text
 from icub_recognition.parameter_files import read_sections
 
-T = TypeVar("T")
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTH |= {"false": False, "no": False, "off": False, "0": False}
 
@@ -56,7 +55,7 @@ class Setting:
         return parsed
 
 
-def setting(default: T, meaning: str, **constraints: Any) -> T:
+def setting[T](default: T, meaning: str, **constraints: Any) -> T:
     return field(default=default, metadata={"setting": Setting(default, meaning, **constraints)})
 
 
@@ -224,7 +223,7 @@ def parse_values(values: Mapping[str, object]) -> dict[str, Any]:
     return {name: known[name].parse(name, value) for name, value in values.items()}
 
 
-def without_foreign(values: Mapping[str, T]) -> dict[str, T]:
+def without_foreign[T](values: Mapping[str, T]) -> dict[str, T]:
     """Drops other programs' names. A near miss of one of ours stays, so that it is refused."""
     known = declared(*GROUPS)
     anagrams = [sorted(name) for name in known]
@@ -235,7 +234,7 @@ def without_foreign(values: Mapping[str, T]) -> dict[str, T]:
     }
 
 
-def select(group: type[T], values: Mapping[str, Any]) -> T:
+def select[T](group: type[T], values: Mapping[str, Any]) -> T:
     """Builds a group of settings from the parsed values that belong to it."""
     return group(**{name: values[name] for name in declared(group) if name in values})
 

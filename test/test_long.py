@@ -27,7 +27,7 @@ from icub_recognition.srv import FindObject, ForgetObject, LearnObject, RenameOb
 pytestmark = pytest.mark.long
 CHECKOUT = config_folder().parent
 COMMAND = [sys.executable, "-m", "icub_recognition.cli"]
-OLDEST = ["numpy==1.26.*", "opencv-python-headless==4.9.*"]
+JAZZY = ["numpy==1.26.*", "opencv-python-headless==4.9.*"]
 
 
 def test_thirty_minutes_at_30_hz_with_teaching(cartons_memory):
@@ -227,7 +227,7 @@ def test_with_the_models_cached_nothing_is_sent_beyond_loopback(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("python", "route", "pins"), [("python3.10", "wheel", OLDEST), ("python3.13", "git", [])]
+    ("python", "route", "pins"), [("python3.12", "wheel", JAZZY), ("python3.14", "git", [])]
 )
 def test_a_clean_install_runs_the_demo(tmp_path, python, route, pins):
     if not shutil.which(python) or subprocess.run([python, "-V"]).returncode:

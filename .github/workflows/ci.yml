@@ -7,8 +7,11 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version-file: .python-version
       # The runner's disk is too small for torch's CUDA libraries, which the tests do not use.
-      - run: sudo --preserve-env=PIP_EXTRA_INDEX_URL .ci/run
+      - run: sudo --preserve-env=PIP_EXTRA_INDEX_URL PYTHON="$(which python)" .ci/run
         env:
           PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
   jazzy:

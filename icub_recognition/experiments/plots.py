@@ -58,7 +58,7 @@ def plot(points: list[Point], title: str, x_label: str, file: Path) -> None:
             xs, means, spreads = (
                 np.array([p[key] for p in curve]) for key in ("x", "mean", "deviation")
             )
-            style = {"yerr": 100 * spreads, "color": f"C{index}", "capsize": 2}
+            style: dict[str, Any] = {"yerr": 100 * spreads, "color": f"C{index}", "capsize": 2}
             if isinstance(places[0], str):
                 xs = np.array([places.index(x) for x in xs]) + (index + 0.5) * width - 0.4
                 drawn[method] = axes.bar(xs, 100 * means, width, **style)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from icub_recognition.errors import UnknownObjectError
 from icub_recognition.labels import BACKGROUND, clean_label, label_key
@@ -38,7 +38,7 @@ class Store:
     def __init__(self, path: str | Path | None, read_only: bool = False) -> None:
         self.database = Database(None if path is None else Path(path).expanduser(), read_only)
 
-    def __enter__(self) -> "Store":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -8,7 +8,6 @@ import importlib
 import os
 import shutil
 import signal
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,12 +38,6 @@ def _own_profile() -> Path:
                 draft.write_text(profile.read_text().replace(str(16 * 2**20), str(5 * 2**20)))
             return small
     return profile
-
-
-def module_command(module: str) -> list[str]:
-    """Like `python -P -m`, which Python 3.10 lacks: files in the working folder cannot hide ours."""
-    run = f"import runpy; runpy.run_module({module!r}, run_name='__main__')"
-    return [sys.executable, "-c", f"import sys; sys.path[:] = filter(None, sys.path); {run}"]
 
 
 def main(name: str) -> int:

@@ -4,12 +4,12 @@ import ctypes
 import logging
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 from icub_recognition.errors import Error
-from icub_recognition.nodes import module_command
 from icub_recognition.nodes.graph import OPTIONAL_NODES, Restarts, describe_nodes
 
 _PR_SET_PDEATHSIG = 1
@@ -26,7 +26,7 @@ class Launcher:
         self.processes: dict[str, subprocess.Popen] = {}
         self._restarts = {name: Restarts(time.monotonic()) for name in self._nodes}
 
-    def __enter__(self) -> "Launcher":
+    def __enter__(self) -> Self:
         for name in self._nodes:
             self._start(name)
         return self
@@ -57,7 +57,8 @@ class Launcher:
                 raise Error(f"The {name} node cannot run; it said why above.")
 
     def _start(self, name: str) -> None:
-        command = [*module_command(__package__), name, "--ros-args", *self._nodes[name]]
+        # With -P, files in the working folder cannot hide ours.
+        command = [sys.executable, "-P", "-m", __package__, name, "--ros-args", *self._nodes[name]]
         command += self._ros_arguments
         prctl = ctypes.CDLL(None).prctl
         self.processes[name] = subprocess.Popen(

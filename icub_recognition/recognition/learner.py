@@ -2,9 +2,9 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from itertools import batched
 
 import numpy as np
 from tqdm import tqdm
@@ -17,7 +17,6 @@ from icub_recognition.recognition.detail_rlsc import DetailRLSC, Owners
 from icub_recognition.recognition.embedders import Embedder
 from icub_recognition.views import PackedView
 
-T = TypeVar("T")
 BATCH = 32  # views between two saves
 _log = logging.getLogger(__name__)
 
@@ -58,10 +57,10 @@ class Learner:
     def embed(self, views: Sequence[PackedView]) -> list[np.ndarray]:
         """Returns the row of each view, at the precision at which it is stored."""
 
-        def embed(batch: list[PackedView]) -> np.ndarray:
+        def embed(batch: Sequence[PackedView]) -> np.ndarray:
             return self._embedder.embed([view.unpack() for view in batch])
 
-        batches = _in_parallel(embed, list(_batches(list(views), 4)))
+        batches = _in_parallel(embed, list(batched(views, 4)))
         return [row.astype(np.float16) for batch in batches for row in batch]
 
     def augment(self, most: int, threads: int) -> None:
@@ -102,11 +101,11 @@ class Learner:
             len(missing),
         )
         with tqdm(total=len(missing), unit="view", mininterval=2, delay=2) as progress:
-            for keys in _batches(missing, BATCH):
+            for keys in batched(missing, BATCH):
                 self._compute(keys)
                 progress.update(len(keys))
 
-    def _compute(self, keys: list[Key], threads: int = 2) -> list[np.ndarray]:
+    def _compute(self, keys: Sequence[Key], threads: int = 2) -> list[np.ndarray]:
         """Computes cache entries from the stored pictures, and saves them."""
         views = {key: self._store.view(key.view) for key in keys}
 
@@ -126,11 +125,7 @@ class Learner:
         return entries
 
 
-def _batches(entries: list[T], size: int) -> Iterator[list[T]]:
-    return (entries[start : start + size] for start in range(0, len(entries), size))
-
-
-def _in_parallel(
+def _in_parallel[T](
     work: Callable[[T], np.ndarray], entries: Sequence[T], threads: int = 2
 ) -> list[np.ndarray]:
     with ThreadPoolExecutor(threads) as pool:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import repeat, zip_longest
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -30,7 +30,6 @@ from icub_recognition.recognition.review import Issue, Review
 from icub_recognition.recognition.search.searcher import FoundObject, load_searcher
 from icub_recognition.views import PackedView, View, checked_rgb
 
-T = TypeVar("T")
 _MAX_EMBEDDED = 1000  # views whose features are kept ahead of their commit
 _AUGMENTED_BETWEEN_SOLVES = 4 * BATCH  # views
 _log = logging.getLogger(__name__)
@@ -73,7 +72,7 @@ class Recognizer:
             self.store.database.close()
             raise
 
-    def __enter__(self) -> "Recognizer":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -184,7 +183,7 @@ class Recognizer:
     def describe(self, view: View) -> Embedding:
         return embed_in_doubt(self.embedder, self.classifier, view)
 
-    def change(self, function: Callable[..., T], *arguments: Any) -> T:
+    def change[T](self, function: Callable[..., T], *arguments: Any) -> T:
         """Calls a function of `memory.changes` on the store. Answers follow it at once."""
         with self._changing():
             return function(self.store, *arguments)

@@ -35,9 +35,8 @@ def object_faces(name: str, variant: int = 0) -> list[Face]:
     """
     (width, height, depth), sides, pattern, ground, ink = _OBJECTS[name]
     if variant:
-        ground, ink = map(
-            tuple, np.random.default_rng([variant, sides]).integers(0, 256, (2, 3)).tolist()
-        )
+        colours = np.random.default_rng([variant, sides]).integers(0, 256, (2, 3)).tolist()
+        ground, ink = ((red, green, blue) for red, green, blue in colours)
     owner = OBJECT_NAMES.index(name) + 1
     angles = (np.arange(sides + 1) - 0.5) * 2 * np.pi / sides
     ring = np.c_[np.sin(angles), -np.cos(angles)]

@@ -4,16 +4,14 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import TypeVar
 
 from icub_recognition.camera.frame import Frame
 from icub_recognition.errors import InputError
 
-T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 
-def readable_frames(entries: Iterable[T], read: Callable[[T], Frame]) -> Iterator[Frame]:
+def readable_frames[T](entries: Iterable[T], read: Callable[[T], Frame]) -> Iterator[Frame]:
     """Logs each cause once. Raises InputError if none of the entries can be read."""
     causes: Counter[str] = Counter()
     any_read = False

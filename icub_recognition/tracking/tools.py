@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from icub_recognition.errors import Error, ModelError
 from icub_recognition.settings import NetworkSettings
 from icub_recognition.tracking.following import Finding
 from icub_recognition.tracking.vision.networks import Networks, load_networks
-
-T = TypeVar("T")
 
 
 class TaughtObjects(Protocol):
@@ -23,7 +21,7 @@ class TaughtObjects(Protocol):
         """Searches an RGB picture, or raises an Error. Each finding's details are a `FoundAs`."""
 
 
-def run_at_once(job: Callable[[], T]) -> "Future[T]":
+def run_at_once[T](job: Callable[[], T]) -> "Future[T]":
     """The future gets the job's result, or the Error that it raises."""
     future: Future[T] = Future()
     try:

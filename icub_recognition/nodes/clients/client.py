@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -19,8 +19,6 @@ from icub_recognition.nodes import prepare_process
 from icub_recognition.nodes.common import messages
 from icub_recognition.nodes.common.base import SERVICE_QOS
 from icub_recognition.nodes.graph import checked_namespace
-
-T = TypeVar("T")
 
 
 def isolate() -> None:
@@ -50,7 +48,7 @@ class Client:
         self._thread.start()
         self.while_waiting: Callable[[], None] = lambda: None
 
-    def __enter__(self) -> "Client":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -60,7 +58,7 @@ class Client:
         self.node.destroy_node()
         rclpy.shutdown(context=self._context)
 
-    def wait_for(self, condition: Callable[[], T], what: str, timeout: float = 30) -> T:
+    def wait_for[T](self, condition: Callable[[], T], what: str, timeout: float = 30) -> T:
         deadline = time.monotonic() + timeout
         while not (result := condition()):
             if time.monotonic() > deadline:

@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future as ThreadFuture
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -31,7 +31,6 @@ from icub_recognition.errors import Error, InputError
 from icub_recognition.nodes.common.workers import has_running_threads
 from icub_recognition.nodes.graph import NODE_SETTINGS, USER_ERROR
 
-T = TypeVar("T")
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 Status = tuple[bytes, str, dict[str, object]]  # level, message, figures
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -57,7 +56,7 @@ class BaseNode(Node):
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.every(1.0, self._publish_status)
 
-    def settings(self, group: type[T]) -> T:
+    def settings[T](self, group: type[T]) -> T:
         return settings.select(group, self._values)
 
     def reconfigure(self) -> None:
@@ -122,7 +121,7 @@ class BaseNode(Node):
         self._waits.remove(woken)
         self.destroy_timer(timer)
 
-    async def result_of(self, work: "ThreadFuture[T]") -> T:
+    async def result_of[T](self, work: "ThreadFuture[T]") -> T:
         """Awaits the work of another thread."""
         done = Future(executor=self.executor)
         work.add_done_callback(lambda _: self.resolve(done, None))

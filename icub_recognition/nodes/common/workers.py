@@ -7,11 +7,9 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import Generic, TypeVar
 
 from icub_recognition.errors import Error
 
-T = TypeVar("T")
 JOIN_TIMEOUT = 0.4  # seconds that a stopping node waits for one of its threads
 _BACKGROUND_NICENESS = 8
 _THREAD_NAME = "node worker"
@@ -36,7 +34,7 @@ def yield_to_frames() -> None:
     os.nice(_BACKGROUND_NICENESS)  # on Linux, this affects only the calling thread
 
 
-def run_in_background(job: Callable[[], T]) -> "Future[T]":
+def run_in_background[T](job: Callable[[], T]) -> "Future[T]":
     """Runs a long job in a thread that yields the CPU to frames. An Error goes to the future."""
     future: Future[T] = Future()
 
@@ -75,7 +73,7 @@ class Rate:
         return round(sum(moment > since for moment in self._times.copy()) / self.SPAN, 1)
 
 
-class NewestOnly(Generic[T]):
+class NewestOnly[T]:
     """Works on the newest entry in its own thread, and skips those that it has no time for."""
 
     def __init__(self, work: Callable[[T], None], backlog: int = 1) -> None:

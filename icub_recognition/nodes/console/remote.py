@@ -3,13 +3,12 @@
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from icub_recognition.errors import InputError
 from icub_recognition.nodes.common.base import BaseNode
 from icub_recognition.nodes.common.service_clients import MEMORY_SERVICES, ServiceClients
 
-T = TypeVar("T")
 _TIMEOUT = 15.0  # seconds
 _TEXTS = ("label", "new_label", "category", "text")
 _NUMBERS = ("object_id", "into_id", "view_id", "change_id", "track_id", "limit")
@@ -25,7 +24,7 @@ class Remote:
     def call(self, service: str, timeout: float = _TIMEOUT, /, **fields: Any) -> Any:
         return self.run(partial(self.services.call, service, timeout, **fields))
 
-    def run(self, work: Callable[[], Awaitable[T]]) -> T:
+    def run[T](self, work: Callable[[], Awaitable[T]]) -> T:
         """Runs a coroutine on the executor's thread, and waits for it."""
         answer: Future[T] = Future()
 

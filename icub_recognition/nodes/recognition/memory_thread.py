@@ -4,13 +4,10 @@ import queue
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
 
 from icub_recognition.errors import Error, StoreError, TeachingError
 from icub_recognition.nodes.common.workers import start_thread
 from icub_recognition.recognition import Recognizer
-
-T = TypeVar("T")
 
 
 class MemoryThread:
@@ -22,7 +19,7 @@ class MemoryThread:
         self._is_stopping = False
         self.thread = start_thread(self._work)
 
-    def submit(self, job: Callable[[], T]) -> "Future[T]":
+    def submit[T](self, job: Callable[[], T]) -> "Future[T]":
         """Jobs run in order. The future gets a job's result, or the Error that it raises."""
         future: Future[T] = Future()
         if self._is_stopping:

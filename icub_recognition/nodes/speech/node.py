@@ -1,6 +1,5 @@
 """The speech node: from a microphone or a sound file to teacher/heard."""
 
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,8 +21,6 @@ _WAIT_FOR_LISTENERS = 10.0  # seconds, before a file is played
 class SpeechNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("speech")
-        if sys.version_info < (3, 11):
-            raise InputError("speech:=true needs Python 3.11 or later.")
         try:
             from icub_recognition.teaching.speech import audio, transcriber, utterances
         except ImportError as error:

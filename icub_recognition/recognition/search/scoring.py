@@ -87,7 +87,7 @@ def rank(proposals: Sequence[Proposal], weights: Cues = WEIGHTS) -> list[tuple[P
     """Returns the proposals with their probabilities, best first, and of overlapping ones the best."""
     logits = [float(np.dot(proposal.cues, weights)) for proposal in proposals]
     kept: list[tuple[Proposal, float]] = []
-    for index in np.argsort(logits)[::-1]:
+    for index in np.argsort(logits)[::-1].tolist():
         if not any(_is_duplicate(proposals[index], better) for better, _ in kept):
             kept.append((proposals[index], float(sigmoid(logits[index]))))
     return kept

@@ -32,7 +32,7 @@ def snap_to_colours(
 
     def shares(where: np.ndarray) -> np.ndarray:
         counts = np.bincount(bins[where], minlength=_BINS)
-        return counts / max(counts.sum(), 1) + 1e-3
+        return counts / max(int(counts.sum()), 1) + 1e-3
 
     inside, outside = shares(cv2.erode(rough, disc(2)) > 0), shares(cv2.dilate(rough, disc(3)) == 0)
     # Evidence that a pixel is the object's: its colour, its depth and the rough outline.
