@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks import data
+from icub_recognition.errors import InputError
 from support import teach, view_of
 
 
@@ -89,6 +90,18 @@ def test_of_two_objects_only_the_one_meant_is_corrected(robot, answer):
             robot.hear("hmm", answer)
     assert robot.known == ["book", "can"]
     assert names(robot, turning("red book") + turning("blue can")) == ["book"] * 6 + ["can"] * 6
+
+
+def test_a_click_on_an_object_that_has_gone_is_answered_and_teaches_nothing(robot):
+    def lost():
+        raise InputError("I have lost the object that you chose.")
+
+    robot.show(turning("red book"), turning("blue can"))
+    assert "Which one" in robot.hear("this is a mug")
+    robot.use_choice = lost
+    asyncio.run(robot.dialogue.point_at(2, robot.now))
+    assert robot.replies[-1] == "I have lost the object that you chose."
+    assert robot.known == []
 
 
 @pytest.mark.parametrize(

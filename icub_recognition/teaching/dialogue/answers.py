@@ -6,7 +6,6 @@ from functools import partial
 
 from icub_recognition.errors import InputError
 from icub_recognition.labels import clean_label, counted, is_meant, listed
-from icub_recognition.settings import did_you_mean
 from icub_recognition.teaching.dialogue import names
 from icub_recognition.teaching.dialogue.choices import pointed_at
 from icub_recognition.teaching.dialogue.instruction import Instruction
@@ -114,8 +113,7 @@ class Answers:
     async def _find(self, name: str) -> list[Located]:
         objects = await self._robot.objects()
         if not (wanted := {known.id for known in names.loosely(name, objects)}):
-            hint = did_you_mean(name, [known.label for known in objects])
-            raise InputError(f"I do not know any {name}.{hint}")
+            raise names.not_known(name, objects)
         for search in (False, True):
             found = [one for one in await self._robot.locate(search) if one.object_id in wanted]
             if any(one.is_in_view for one in found):

@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable
 from icub_recognition.errors import InputError
 from icub_recognition.labels import clean_category, clean_label, listed
 from icub_recognition.memory.store import KnownObject
-from icub_recognition.settings import did_you_mean
 from icub_recognition.teaching.dialogue import names
 from icub_recognition.teaching.dialogue.questions import Action, Questions, Turn
 from icub_recognition.teaching.dialogue.robot import Robot
@@ -88,9 +87,7 @@ class Edits:
             choices = listed([one.label for one in matches])
             raise InputError(f"That fits {choices}. Please say it again with the whole name.")
         if not matches:
-            hint = did_you_mean(name, [one.label for one in objects])
-            verb = "have not forgotten" if forgotten else "do not know"
-            raise InputError(f"I {verb} any {name}.{hint}")
+            raise names.not_known(name, objects, forgotten)
         return matches[0]
 
     def _label_in_view(self) -> str:

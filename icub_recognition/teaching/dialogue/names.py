@@ -6,8 +6,10 @@ from itertools import groupby
 
 from rapidfuzz.distance import OSA
 
+from icub_recognition.errors import InputError
 from icub_recognition.labels import is_meant, label_key, listed
 from icub_recognition.memory.store import KnownObject
+from icub_recognition.settings import did_you_mean
 from icub_recognition.teaching.dialogue.robot import Seen
 
 _ARTICLES = ("the", "my", "a", "an")
@@ -25,6 +27,11 @@ def loosely(name: str, objects: Sequence[KnownObject]) -> list[KnownObject]:
     """Matches by part of a label or by category and, failing that, forgives a typo."""
     matches = [one for one in objects if one.label and is_meant(name, one.label, one.category)]
     return matches or mistyped(name, objects)
+
+
+def not_known(name: str, objects: Sequence[KnownObject], forgotten: bool = False) -> InputError:
+    hint = did_you_mean(name, [known.label for known in objects])
+    return InputError(f"I {'have not forgotten' if forgotten else 'do not know'} any {name}.{hint}")
 
 
 def mistyped(name: str, objects: Sequence[KnownObject]) -> list[KnownObject]:

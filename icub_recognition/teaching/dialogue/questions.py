@@ -14,6 +14,7 @@ from icub_recognition.teaching.language.commands import Command, Intent
 # Seconds for which speech can answer a question. A typed answer is never too late.
 CONFIRMATION_TIMEOUT = 6.0  # short, so that a stray "yes" in the room confirms nothing
 _THINKING_TIME = 12.0
+LEFT_AS_IS = "All right, I leave things as they are."
 
 
 class Turn(NamedTuple):
@@ -114,4 +115,4 @@ class Questions:
         self.ask(turn, f"{text}{described_row(row)}.", question)
 
     async def _leave(self, _: Turn) -> None:
-        self._say("All right, I leave things as they are.")
+        self._say(LEFT_AS_IS)

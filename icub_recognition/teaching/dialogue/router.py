@@ -7,7 +7,13 @@ from icub_recognition.teaching.dialogue.answers import Answers
 from icub_recognition.teaching.dialogue.echoes import Echoes
 from icub_recognition.teaching.dialogue.edits import Edits
 from icub_recognition.teaching.dialogue.instruction import Instruction
-from icub_recognition.teaching.dialogue.questions import Question, Questions, Turn
+from icub_recognition.teaching.dialogue.questions import (
+    LEFT_AS_IS,
+    Action,
+    Question,
+    Questions,
+    Turn,
+)
 from icub_recognition.teaching.dialogue.robot import Robot
 from icub_recognition.teaching.language.commands import MAX_UTTERANCE, Command, Intent
 
@@ -69,8 +75,11 @@ class Dialogue:
         question = self._questions.open_at(turn)
         if track_id and question and question.on_click and (action := question.on_click(track_id)):
             self._questions.close()
-            self._robot.use_choice()
-            await self._saying_errors(action(turn))
+            await self._saying_errors(self._follow_click(action, turn))
+
+    async def _follow_click(self, action: Action, turn: Turn) -> None:
+        self._robot.use_choice()
+        await action(turn)
 
     async def _saying_errors(self, work: Awaitable[None]) -> None:
         try:
@@ -117,7 +126,7 @@ class Dialogue:
         if self._instruction.stop():
             return  # the take says how it ended
         if question:
-            self._robot.say("All right, I leave things as they are.")
+            self._robot.say(LEFT_AS_IS)
         elif not turn.spoken:
             self._robot.say("I am not learning anything.")
 
@@ -129,7 +138,7 @@ class Dialogue:
             say('Please name one object at a time, as in "the left one is a mug".')
         elif question and command.intent is Intent.NO:
             self._questions.close()
-            say("All right, I leave things as they are.")
+            say(LEFT_AS_IS)
         elif question and (question.on_click or not turn.spoken):
             say(f"Sorry, I did not understand. {question.reminder}")
         elif turn.spoken:  # other talk in the room is not meant for the robot
