@@ -95,8 +95,7 @@ class TakeRunner:
             outcome, change_id = await self._commit(take, recording=self._recording_place())
             self.recent.note_take(take)
             outcome = await self._keep_recording(take, outcome, transformation)
-            await self._take_back_if_stopped(stops, change_id)
-            return outcome
+            return await self._unless_stopped(outcome, stops, change_id)
         finally:
             # A cancelled take may have a successor by now.
             if take in (self.take, self._committing):
@@ -112,13 +111,13 @@ class TakeRunner:
         if stops != self._stops:
             raise TeachingError(_CANCELLED)
         self._abandon_take()
-        self._committing, self._sides = take, []
+        self._committing = take
         try:
             self._report(take)
             outcome, change_id = await self._commit(
                 take, is_correction=True, followed_takes=followed
             )
-            await self._take_back_if_stopped(stops, change_id)
+            outcome = await self._unless_stopped(outcome, stops, change_id)
         finally:
             self._committing = None
             self._progress.publish(msg.TakeProgress(label=take.request.label))
@@ -175,16 +174,16 @@ class TakeRunner:
         self._learnt.announce(take, outcome.learnt)
         return outcome, response.change_id
 
-    async def _take_back_if_stopped(self, stops_before: int, change_id: int) -> None:
-        """Raises once it has. The lesson stays if another change has followed it."""
+    async def _unless_stopped(self, outcome: Outcome, stops_before: int, change_id: int) -> Outcome:
+        """Takes the lesson back and raises, if a stop came while it was being saved."""
         if stops_before == self._stops or not change_id:
-            return
+            return outcome
         try:
             await self._memory.call("undo", _COMMIT_TIMEOUT, change_id=change_id)
         except OutcomeUnknownError:
             raise
-        except TeachingError:
-            return
+        except TeachingError:  # another change has followed it
+            return outcome._replace(message=f"{outcome.message} It was too late to stop.")
         raise TeachingError(_CANCELLED)
 
     def _recording_place(self) -> str:
