@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from benchmarks.system import running
+from icub_recognition.simulation.props import object_faces
 from icub_recognition.simulation.simulator import laid_table
 from icub_recognition.srv import ForgetObject, LearnObject, RenameObject
 from support import RGBD, view_of
@@ -145,6 +146,30 @@ def test_a_typed_lesson_is_about_the_clicked_object(start_robot):
             lambda: [one.label for one in robot.answers[-1].objects] == ["", "prize"], "its name"
         )
         assert robot.answers[-1].objects[1].track_id == less_prominent.track_id
+
+
+@pytest.mark.long
+def test_no_other_object_is_taught_in_place_of_a_clicked_one_that_has_gone(start_robot):
+    camera = replace(RGBD, tilt=-0.35)
+    with (
+        start_robot(console=True, scene="table", take_duration=1) as robot,
+        open_page(robot) as page,
+    ):
+        faces = laid_table(("red book", "blue can"))
+        robot.frame_shown = camera.frame(faces, 0)
+        targets = page.get_by_role("button", name="Choose the unknown object")
+        targets.nth(1).click()
+        page.get_by_role("button", name="Choose the unknown object", pressed=True).wait_for()
+        can = object_faces("blue can")[0].owner
+        robot.frame_shown = camera.frame([face for face in faces if face.owner != can], 0)
+        page.locator("#take-text", has_text="is lost").wait_for()
+        page.keyboard.type("prize")
+        page.keyboard.press("Enter")
+        page.locator("#notice", has_text="choose it again").wait_for()
+        assert not robot.known()
+        targets.click()
+        page.keyboard.press("Enter")
+        robot.hears("I learnt prize")
 
 
 @pytest.mark.long

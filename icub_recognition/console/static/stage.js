@@ -6,6 +6,8 @@ import { api, on, repeat } from "./robot.js";
 const CHOICE_DELAY = 1000; // ms until the robot's state shows a click
 
 export let chosenTrack = 0;
+export let isChoiceLost = false; // while an object that was passed over might be taught instead
+let passedOver = [];
 let choiceSentAt = -Infinity;
 let pictureSize = [640, 480];
 let pressedAt = null;
@@ -13,6 +15,7 @@ let pressedAt = null;
 // The robot keeps the choice, so that typed and spoken lessons follow it too.
 export function choose(track) {
   chosenTrack = track;
+  isChoiceLost = false;
   choiceSentAt = performance.now();
   api("choose", { track_id: track }).catch(tellError);
 }
@@ -78,9 +81,12 @@ $("stage").onclick = async (event) => {
 };
 
 on("state", ({ objects, size, chosen }) => {
+  const tracks = objects.map(({ track }) => track);
   if (performance.now() - choiceSentAt > CHOICE_DELAY) {
-    chosenTrack = objects.some(({ track }) => track === chosen) ? chosen : 0;
+    chosenTrack = tracks.includes(chosen) ? chosen : 0;
+    isChoiceLost = Boolean(chosen) && !chosenTrack && tracks.some((track) => passedOver.includes(track));
   }
+  if (tracks.includes(chosenTrack)) passedOver = tracks;
   pictureSize = size;
   showTargets(objects);
 });

@@ -2,8 +2,10 @@
 import { tellError } from "./changes.js";
 import { $, counted, element, onSubmit, setText } from "./dom.js";
 import { api, on } from "./robot.js";
-import { choose, chosenTrack } from "./stage.js";
+import { choose, chosenTrack, isChoiceLost } from "./stage.js";
 import { pictureOf } from "./views.js";
+
+const LOST = "The chosen object is lost. Please choose it again.";
 
 let sidesShown = 0;
 
@@ -12,6 +14,7 @@ function describe({ take, sides, objects }) {
     const facts = [counted(take.views, "view"), sides && counted(sides, "side"), take.hint && `please ${take.hint}`];
     return `Learning ${take.label}: ${facts.filter(Boolean).join(" · ")}`;
   }
+  if (isChoiceLost) return LOST;
   if (chosenTrack) return "Type the name of the chosen object, and press Enter.";
   if (objects.length > 1) return "The dashed object is taught, unless you click another or drag a box around it.";
   return "Show an object, type its name and press Enter. Or click any object, or drop photos of it here.";
@@ -30,6 +33,7 @@ on("state", (state) => {
 });
 
 onSubmit($("teach"), async (form) => {
+  if (isChoiceLost) return tellError(new Error(LOST));
   const fields = { label: form.label.value, category: form.category.value, track_id: chosenTrack };
   const answer = await api("teach", fields).catch(tellError); // the robot says how it went
   if (chosenTrack && chosenTrack === fields.track_id) choose(0);
