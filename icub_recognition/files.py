@@ -12,6 +12,7 @@ from pathlib import Path
 from icub_recognition.errors import InputError
 
 NAME = "icub_recognition"
+MAX_SENT_MEGABYTES = 64  # of a file that goes through a service or the console
 
 
 def config_folder() -> Path:

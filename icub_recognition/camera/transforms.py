@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
-import scipy  # it loads `spatial` at the first use, which saves each node 0.4 s at its start
+import scipy
 
 from icub_recognition.camera.frame import SECOND, from_time
 from icub_recognition.errors import Error
@@ -99,29 +99,25 @@ class Transforms:
 
 
 def _between(before: tuple[float, ...], after: tuple[float, ...], share: float) -> np.ndarray:
-    first, last = _to_matrix(before), _to_matrix(after)
-    turn = scipy.spatial.transform.Rotation.from_matrix(first[:3, :3].T @ last[:3, :3]).as_rotvec()
-    first[:3, :3] = (
-        first[:3, :3] @ scipy.spatial.transform.Rotation.from_rotvec(share * turn).as_matrix()
-    )
-    first[:3, 3] += share * (last[:3, 3] - first[:3, 3])
-    return first
+    first, last = _rotations().from_quat(before[3:]), _rotations().from_quat(after[3:])
+    position = np.add(before[:3], share * np.subtract(after[:3], before[:3]))
+    return _to_matrix((*position, *(first * (first.inv() * last) ** share).as_quat()))
 
 
 def _to_matrix(values: tuple[float, ...]) -> np.ndarray:
     pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = (
-        scipy.spatial.transform.Rotation.from_quat(values[3:]).as_matrix(),
-        values[:3],
-    )
+    pose[:3, :3], pose[:3, 3] = _rotations().from_quat(values[3:]).as_matrix(), values[:3]
     return pose
 
 
 def quaternion_of(pose: np.ndarray) -> list[float]:
     """Returns x, y, z and w."""
-    return (
-        scipy.spatial.transform.Rotation.from_matrix(pose[:3, :3]).as_quat(canonical=True).tolist()
-    )
+    return _rotations().from_matrix(pose[:3, :3]).as_quat(canonical=True).tolist()
+
+
+def _rotations() -> Any:
+    """SciPy loads `spatial` at its first use, which saves each node 0.4 s at its start."""
+    return scipy.spatial.transform.Rotation
 
 
 def moved(pose: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from icub_recognition.cli import options
 from icub_recognition.errors import InputError
-from icub_recognition.files import read_limited
+from icub_recognition.files import MAX_SENT_MEGABYTES, read_limited
 from icub_recognition.labels import clean_category, clean_label, counted
 
 if TYPE_CHECKING:
@@ -148,7 +148,6 @@ def _checked_id(number: int) -> int:
 def _change_through_node(memory: Path, arguments: Namespace) -> str:
     from icub_recognition.nodes.clients.running_memory import running_memory
     from icub_recognition.nodes.common.messages import to_bytes
-    from icub_recognition.nodes.common.service_clients import MAX_FILE_MEGABYTES
 
     fields: dict[str, object] = {}
     for operand, by_label, by_id in (
@@ -169,7 +168,7 @@ def _change_through_node(memory: Path, arguments: Namespace) -> str:
         case "redo":
             fields["change_id"] = _checked_id(arguments.change)
         case "import":
-            fields["data"] = to_bytes(read_limited(Path(arguments.file), MAX_FILE_MEGABYTES))
+            fields["data"] = to_bytes(read_limited(Path(arguments.file), MAX_SENT_MEGABYTES))
     with running_memory(memory) as running:
         return running.call(_SERVICES.get(arguments.verb, arguments.verb), **fields)
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from icub_recognition.errors import Error
+from icub_recognition.files import MAX_SENT_MEGABYTES
 
 Call = Callable[..., Any]  # takes a JSON object's entries; returns JSON, or a file's bytes
-MAX_UPLOAD_MEGABYTES = 64
 _MAX_BODY = 16_384
-_MAX_UPLOAD = MAX_UPLOAD_MEGABYTES * 1_400_000  # as base64, with the files' names
+_MAX_UPLOAD = MAX_SENT_MEGABYTES * 1_400_000  # as base64, with the files' names
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _KINDS = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
 _FILES = {f"/{file.name}": file for file in Path(__file__).with_name("static").iterdir()}

@@ -6,8 +6,8 @@ import tempfile
 import threading
 from pathlib import Path
 
-from icub_recognition.console.server import MAX_UPLOAD_MEGABYTES
 from icub_recognition.errors import InputError
+from icub_recognition.files import MAX_SENT_MEGABYTES
 from icub_recognition.labels import listed
 from icub_recognition.settings import NetworkSettings
 from icub_recognition.views import PackedView, View
@@ -17,8 +17,8 @@ _CUTTING = threading.Lock()  # each call loads networks of its own
 
 
 def decoded(data: str) -> bytes:
-    if len(content := base64.b64decode(data, validate=True)) > MAX_UPLOAD_MEGABYTES * 10**6:
-        raise InputError(f"An upload may have {MAX_UPLOAD_MEGABYTES} MB at most.")
+    if len(content := base64.b64decode(data, validate=True)) > MAX_SENT_MEGABYTES * 10**6:
+        raise InputError(f"An upload may have {MAX_SENT_MEGABYTES} MB at most.")
     return content
 
 

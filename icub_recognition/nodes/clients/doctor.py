@@ -7,7 +7,8 @@ from typing import NamedTuple
 from diagnostic_msgs.msg import DiagnosticStatus
 
 from icub_recognition.nodes.clients.client import Client
-from icub_recognition.nodes.clients.statuses import Report, collect_reports
+from icub_recognition.nodes.clients.statuses import collect_reports
+from icub_recognition.nodes.common.reports import Report
 
 _NODES = ("tracker", "acquisition", "recognition")
 _LEVELS = {DiagnosticStatus.OK: "ok", DiagnosticStatus.WARN: "note"}

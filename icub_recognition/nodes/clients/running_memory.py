@@ -10,8 +10,9 @@ import numpy as np
 
 from icub_recognition.errors import Error, OutcomeUnknownError, StoreError
 from icub_recognition.nodes.clients.client import Client
-from icub_recognition.nodes.clients.statuses import Report, collect_reports
+from icub_recognition.nodes.clients.statuses import collect_reports
 from icub_recognition.nodes.common.messages import to_packed
+from icub_recognition.nodes.common.reports import Report
 from icub_recognition.nodes.common.service_clients import MEMORY_SERVICES
 from icub_recognition.views import View
 

@@ -1,23 +1,14 @@
-"""Our nodes' reports on /diagnostics."""
+"""Asks which of our nodes are running, and how they are."""
 
 import time
 from collections.abc import Callable
-from typing import NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray
 
 from icub_recognition.nodes.clients.client import Client
+from icub_recognition.nodes.common.reports import Report, reports_in
 
-_PREFIX = "icub_recognition: "
 _TIMEOUT = 4.0  # seconds, for discovery and for each node's next report
-
-
-class Report(NamedTuple):
-    namespace: str  # without a slash at its end
-    node: str
-    level: bytes
-    message: str
-    figures: dict[str, str]
 
 
 def collect_reports(
@@ -27,14 +18,9 @@ def collect_reports(
     arrays = client.listen(DiagnosticArray, "/diagnostics")
 
     def newest() -> list[Report]:
-        reports = {}
-        for status in (status for array in arrays.copy() for status in array.status):
-            if status.name.startswith(_PREFIX):
-                namespace, _, node = status.name.removeprefix(_PREFIX).rpartition("/")
-                figures = {entry.key: entry.value for entry in status.values}
-                report = Report(namespace, node, status.level, status.message, figures)
-                reports[status.name, figures.get("camera")] = report
-        return list(reports.values())
+        reports = (report for array in arrays.copy() for report in reports_in(array))
+        by_node = {(one.namespace, one.node, one.figures.get("camera")): one for one in reports}
+        return list(by_node.values())
 
     deadline = time.monotonic() + _TIMEOUT
     while time.monotonic() < deadline:

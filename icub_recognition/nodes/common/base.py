@@ -28,6 +28,7 @@ from rclpy.task import Future
 
 from icub_recognition import settings
 from icub_recognition.errors import Error, InputError
+from icub_recognition.nodes.common.reports import STATUS_PREFIX
 from icub_recognition.nodes.common.workers import has_running_threads
 from icub_recognition.nodes.graph import NODE_SETTINGS, USER_ERROR
 
@@ -168,7 +169,7 @@ class BaseNode(Node):
         level, message, figures = self.status()
         status = DiagnosticStatus(
             level=level,
-            name=f"icub_recognition: {self.get_fully_qualified_name()}",
+            name=STATUS_PREFIX + self.get_fully_qualified_name(),
             message=message,
             hardware_id=self.get_namespace(),
             values=[KeyValue(key=key, value=str(value)) for key, value in figures.items()],

@@ -38,7 +38,6 @@ _SERVICES = MEMORY_SERVICES | {
     "choose_object": srv.ChooseObject,
     "find_object": srv.FindObject,
 }
-MAX_FILE_MEGABYTES = 64  # of an export that goes through a service
 _CHOICE_TIMEOUT = 95.0  # seconds; a little longer than the tracker itself waits
 _DISCOVERY_PERIOD = 0.05  # seconds; rclpy has no event for a service that appears
 

@@ -2,9 +2,10 @@
 
 import time
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticArray
 
 from icub_recognition.nodes.common.base import ERROR, BaseNode
+from icub_recognition.nodes.common.reports import Report, reports_in
 from icub_recognition.nodes.graph import SCRATCH_NOTE
 
 _STALE = 3.0  # seconds
@@ -12,13 +13,13 @@ _STALE = 3.0  # seconds
 
 class Health:
     def __init__(self, node: BaseNode) -> None:
-        self._namespace = node.get_namespace()
-        self._latest: dict[str, tuple[DiagnosticStatus, float]] = {}  # by node
+        self._namespace = node.get_namespace().rstrip("/")
+        self._latest: dict[str, tuple[Report, float]] = {}  # by node
         node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
 
     def state(self) -> dict[str, object]:
-        recognition, _ = self._latest.get("recognition", (DiagnosticStatus(), 0))
-        figures = {entry.key: entry.value for entry in recognition.values}
+        recognition, _ = self._latest.get("recognition", (None, 0))
+        figures = recognition.figures if recognition else {}
         return {
             "health": self._health(figures),
             "is_scratch": figures.get("memory") == SCRATCH_NOTE,
@@ -40,7 +41,7 @@ class Health:
             parts.append(tracker.message)
         return {"summary": " · ".join(parts), "problem": ""}
 
-    def _fresh(self, kind: str) -> DiagnosticStatus | None:
+    def _fresh(self, kind: str) -> Report | None:
         """Of several trackers, the first by name has the main camera."""
         for name, (status, received) in sorted(self._latest.items()):
             if name.startswith(kind) and time.monotonic() - received < _STALE:
@@ -48,9 +49,6 @@ class Health:
         return None
 
     def _on_diagnostics(self, array: DiagnosticArray) -> None:
-        for status in array.status:
-            if (
-                status.name.startswith("icub_recognition: ")
-                and status.hardware_id == self._namespace
-            ):
-                self._latest[status.name.rpartition("/")[2]] = status, time.monotonic()
+        for report in reports_in(array):
+            if report.namespace == self._namespace:
+                self._latest[report.node] = report, time.monotonic()

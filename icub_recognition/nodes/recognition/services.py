@@ -13,12 +13,13 @@ from typing import Any
 
 from icub_recognition import msg
 from icub_recognition.errors import Error, InputError
+from icub_recognition.files import MAX_SENT_MEGABYTES
 from icub_recognition.labels import counted
 from icub_recognition.memory import changes, exchange, history
 from icub_recognition.memory.store import KnownObject, LabelOrId
 from icub_recognition.nodes.common import messages
 from icub_recognition.nodes.common.base import LATCHED, BaseNode
-from icub_recognition.nodes.common.service_clients import MAX_FILE_MEGABYTES, MEMORY_SERVICES
+from icub_recognition.nodes.common.service_clients import MEMORY_SERVICES
 from icub_recognition.nodes.recognition.memory_thread import MemoryThread
 from icub_recognition.recognition import Recognizer
 from icub_recognition.teaching.lessons import Lesson, Lessons
@@ -194,8 +195,8 @@ def _which(request: Any) -> LabelOrId:
 
 
 def _check_size(size: int) -> None:
-    if size > MAX_FILE_MEGABYTES * 10**6:
+    if size > MAX_SENT_MEGABYTES * 10**6:
         raise InputError(
-            f"The file is past the limit of {MAX_FILE_MEGABYTES} MB for a service. Use "
+            f"The file is past the limit of {MAX_SENT_MEGABYTES} MB for a service. Use "
             "`icub-recognition objects export`, and `import` with the nodes stopped."
         )
