@@ -5,10 +5,10 @@ import time
 import numpy as np
 import torch
 
-from benchmarks import data
+from benchmarks import data, scenes
 from benchmarks.common import row, share
 from icub_recognition.recognition import Recognizer
-from icub_recognition.views import View
+from icub_recognition.views import View, read_rgb
 
 
 def run() -> None:
@@ -16,6 +16,31 @@ def run() -> None:
         print("There is no CUDA device.")
         return
     print(torch.cuda.get_device_name())
+    _naming()
+    _finding()
+
+
+def _finding() -> None:
+    lessons, tables = scenes.hots_lessons(), scenes.hots_scenes()
+    images = [read_rgb(table.path) for table in tables]
+    row("find on hots", "recall", "precision", "ms per picture")
+    for device in ("cuda", "cpu"):
+        with scenes.taught_from(lessons, device=device) as recognizer:
+            recognizer.find(images[0])  # loads the networks
+            began = time.perf_counter()
+            found = [
+                [
+                    scenes.Detection(one.label, one.confidence, one.box)
+                    for one in recognizer.find(image)
+                ]
+                for image in images
+            ]
+            took = 1000 * (time.perf_counter() - began) / len(images)
+        recall, precision = scenes.recall_and_precision(tables, found, list(lessons))
+        row(device, f"{recall:.1%}", f"{precision:.1%}", took)
+
+
+def _naming() -> None:
     lessons = {label: data.images(paths) for label, paths in data.cartons("train", 5).items()}
     truth, paths = zip(*data.flat(data.cartons("test")), strict=True)
     images, answers = data.images(paths), []

@@ -108,8 +108,8 @@ def lmo_lessons(from_photos: bool = False) -> Lessons:
     }
 
 
-def taught_from(lessons: Lessons, memory: Path | None = None) -> Recognizer:
-    recognizer = Recognizer(memory)
+def taught_from(lessons: Lessons, memory: Path | None = None, device: str = "auto") -> Recognizer:
+    recognizer = Recognizer(memory, device=device)
     for label, pairs in lessons.items():
         images, masks = zip(*pairs, strict=True)
         recognizer.learn(label, images, masks=masks)

@@ -13,10 +13,10 @@ def place_in_words(location: Location, is_in_view: bool, to_base: np.ndarray | N
     if not (solid := location.solid):
         return ""
     if location.is_fixed and to_base is not None:
-        ahead, left, _ = moved(to_base, solid.centre)
+        ahead, left, _ = moved(to_base, solid.centre).tolist()
         return _direction(ahead, left, "ahead", "behind me")
     if location.is_fixed:
-        x, y, z = solid.centre
+        x, y, z = solid.centre.tolist()
         return f"at x {x:.2f}, y {y:.2f}, z {z:.2f} m in {location.frame_id}"
     if not is_in_view:  # the camera may have moved since
         return ""
