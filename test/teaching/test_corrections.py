@@ -51,7 +51,7 @@ def test_the_old_name_keeps_the_takes_that_show_something_else(robot):
         robot.show(turning(name), first_id=track_id)
         robot.hear("this is a book")
     robot.now += 3600
-    robot.show(turning("blue can", [2, 3]), first_id=3)
+    robot.show(turning("blue can", [3, 2]), first_id=3)  # it ends in a taught pose, so none asks
     assert robot.hear("no, this is a can").endswith("I took back the name book.")
     assert names(robot, turning("blue can")) == ["can"] * 6
     assert names(robot, turning("red book")) == ["book"] * 6

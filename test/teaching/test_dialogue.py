@@ -11,7 +11,7 @@ from support import teach, view_of
 def robot(local_robot):
     teach(local_robot.recognizer, "tea tin", [0], "mug")
     teach(local_robot.recognizer, "juice box", [0], "The Hobbit", category="cup")
-    local_robot.show([view_of("blue can", 0)])
+    local_robot.show([view_of("blue can", 8)])  # of the same kind as both, but like neither
     return local_robot
 
 
@@ -109,7 +109,7 @@ def test_when_it_is_unsure_it_asks_and_learns_from_the_answer(robot, answers, le
 @pytest.fixture
 def table(robot):
     """From left to right: the red book and the blue can, which it does not know, and the mug."""
-    robot.show(*([view_of(name, 0)] for name in ("red book", "blue can", "tea tin")))
+    robot.show([view_of("red book", 0)], [view_of("blue can", 8)], [view_of("tea tin", 0)])
     return robot
 
 
