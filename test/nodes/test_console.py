@@ -158,7 +158,8 @@ def test_no_other_object_is_taught_in_place_of_a_clicked_one_that_has_gone(start
         faces = laid_table(("red book", "blue can"))
         robot.frame_shown = camera.frame(faces, 0)
         targets = page.get_by_role("button", name="Choose the unknown object")
-        targets.nth(1).click()
+        targets.nth(1).wait_for()
+        max(targets.all(), key=lambda target: target.bounding_box()["x"]).click()
         page.get_by_role("button", name="Choose the unknown object", pressed=True).wait_for()
         can = object_faces("blue can")[0].owner
         robot.frame_shown = camera.frame([face for face in faces if face.owner != can], 0)
