@@ -59,7 +59,7 @@ class Survey:
     def _follow(self, observation: Observation) -> bool:
         """Returns whether something has come or gone that no motion explains, as at a cut."""
         motion, stamp = observation.motion, observation.frame.stamp
-        if motion.is_break:
+        if motion.is_break or not self._previous.size:  # the scene may be chosen in mid-stream
             self._followers, self._searched = {}, None
             self._previous = thumbnail(observation.image)
         for follower in self._followers:

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 
@@ -81,3 +83,19 @@ def test_centre_is_the_middle_of_the_picture():
     sighting = Tracker(TrackerSettings("centre")).process(frame_of("blue can", 0, RGBD))
     assert (sighting.objects[0].box.centre, sighting.objects[0].position) == ((160, 120), None)
     assert not sighting.notes
+
+
+@pytest.mark.parametrize("has_depth", [True, False])
+def test_the_scene_may_change_while_the_picture_moves(no_networks, has_depth):
+    def frame(index):
+        shown = frame_of("juice box", index, RGBD)
+        return shown if has_depth else tables.without_depth(shown)
+
+    for first, second in permutations(("held", "table", "anywhere", "centre"), 2):
+        tracker = Tracker(TrackerSettings(first), no_networks)
+        tracker.process(frame(0))
+        tracker.detector.configure(TrackerSettings(second))
+        fresh = Tracker(TrackerSettings(second), no_networks)
+        for index in (1, 2):
+            switched, expected = (one.process(frame(index)).objects for one in (tracker, fresh))
+            assert [one.box for one in switched] == [one.box for one in expected]
