@@ -28,6 +28,13 @@ def test_the_thing_in_a_hand_of_any_colour_is_cut_out_without_the_hand(real_data
     assert not mask[THUMB[1] - tracked.box.y, THUMB[0] - tracked.box.x]
 
 
+def test_the_table_between_the_fingers_of_a_reaching_hand_is_no_object(real_data):
+    reaching = data.plain_video("wild6")[36:48]
+    tracker, bottle = Tracker(), Box(380, 280, 250, 400)
+    boxes = [one.box for frame in reaching for one in tracker.process(frame).objects]
+    assert all(box.iou(bottle) > 0.3 for box in boxes)
+
+
 def test_a_room_without_a_person_has_no_object_even_if_the_camera_moves(real_data):
     frames = tables.held_still(scenes.lmo_scenes()[0].frame(), 1, 10)
     swaying = [tables.panned(frame, 3 * index) for index, frame in enumerate(frames)]

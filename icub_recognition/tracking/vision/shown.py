@@ -9,7 +9,7 @@ import numpy as np
 from icub_recognition.networks.mask_predictor import Mask
 from icub_recognition.tracking.masks import disc
 from icub_recognition.tracking.vision.networks import ScenePicture
-from icub_recognition.tracking.vision.prominence import prominence
+from icub_recognition.tracking.vision.prominence import prominence, unlike_backdrop
 from icub_recognition.tracking.vision.prompts import distinct, masks_holding, masks_over
 
 PIXELS = 544 * 416
@@ -70,5 +70,6 @@ def _score(mask: Mask, picture: ScenePicture, signs: Signs) -> float:
         * is_allowed
         * is_large_enough
         * prominence(mask, picture)
+        * unlike_backdrop(mask, picture)
         * (1 + 0.5 * is_followed)
     )
