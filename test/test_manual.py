@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -19,6 +19,8 @@ from icub_recognition.msg import RecognizedObjects, Take
 from icub_recognition.nodes.clients.client import Client, isolate
 from icub_recognition.nodes.common.messages import to_roi, to_time
 from icub_recognition.recognition import Recognizer
+from icub_recognition.sources.video import VideoWriter
+from icub_recognition.views import shrink
 from support import camera_messages, write_bag
 
 
@@ -137,12 +139,14 @@ def test_the_commands_for_evaluation():
 
 
 @pytest.mark.long
-def test_the_tutorial_with_a_video_in_place_of_the_webcam():
+def test_the_tutorial_with_a_video_in_place_of_the_webcam(tmp_path):
     isolate()
+    held = data.plain_video("wild6")[90:200]
+    with closing(VideoWriter(tmp_path / "webcam.mp4", 30)) as video:
+        for frame in (held + held[::-1]) * 6:  # to and fro, as a webcam has no cuts
+            video.write(shrink(frame.image, 640))
     (run_nodes,) = commands("tutorial.md")
-    with nodes(
-        [word.replace("/dev/video0", str(data.DATA / "clips/wild6.mp4")) for word in run_nodes]
-    ):
+    with nodes([word.replace("/dev/video0", str(tmp_path / "webcam.mp4")) for word in run_nodes]):
         with Client("test") as client:
             answers = client.listen(RecognizedObjects, "recognized_objects", keep=1)
             client.wait_for(lambda: answers and answers[-1].objects, "an outline", 120)
