@@ -17,7 +17,8 @@ from icub_recognition.tracking.vision.networks import ScenePicture
 from icub_recognition.tracking.vision.recutting import describe, recut
 from icub_recognition.tracking.vision.shown import PIXELS, Signs, find_shown
 
-_PERIOD_WHEN_EMPTY, _PERIOD_WHEN_FOLLOWING = 0.3 * SECOND, 1.5 * SECOND  # between searches
+_PERIOD, _PERIOD_WHEN_SURE = 0.3 * SECOND, 1.5 * SECOND  # between searches
+_SMALL = 0.02  # of the picture; a smaller thing may be fingers, or a gap between them
 _FADING = 0.4 * SECOND  # of the remembered motion
 _MOVING = 2.5  # fine pixels within that time
 
@@ -34,7 +35,8 @@ class HeldWithoutDepth:
         pursuit, stamp = self._pursuit, observation.frame.stamp
         pursuit.advance(observation)
         self._remember(observation.motion, stamp)
-        period = _PERIOD_WHEN_FOLLOWING if pursuit.visible else _PERIOD_WHEN_EMPTY
+        is_sure = pursuit.visible and np.mean(pursuit.visible.mask > 0) > _SMALL
+        period = _PERIOD_WHEN_SURE if is_sure else _PERIOD
         if self._searched is None or (self._has_moved and stamp - self._searched >= period):
             moving, is_camera_still = self._own_motion > _MOVING, self._camera_motion < _MOVING
             followed = (
