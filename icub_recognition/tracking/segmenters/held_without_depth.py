@@ -15,10 +15,9 @@ from icub_recognition.tracking.pursuit import Pursuit
 from icub_recognition.tracking.segment import Segment
 from icub_recognition.tracking.vision.networks import ScenePicture
 from icub_recognition.tracking.vision.recutting import describe, recut
-from icub_recognition.tracking.vision.shown import PIXELS, Signs, find_shown
+from icub_recognition.tracking.vision.shown import PIXELS, SMALL, Signs, find_shown
 
 _PERIOD, _PERIOD_WHEN_SURE = 0.3 * SECOND, 1.5 * SECOND  # between searches
-_SMALL = 0.02  # of the picture; a smaller thing may be fingers, or a gap between them
 _FADING = 0.4 * SECOND  # of the remembered motion
 _MOVING = 2.5  # fine pixels within that time
 
@@ -35,7 +34,7 @@ class HeldWithoutDepth:
         pursuit, stamp = self._pursuit, observation.frame.stamp
         pursuit.advance(observation)
         self._remember(observation.motion, stamp)
-        is_sure = pursuit.visible and np.mean(pursuit.visible.mask > 0) > _SMALL
+        is_sure = pursuit.visible and np.mean(pursuit.visible.mask > 0) > SMALL
         period = _PERIOD_WHEN_SURE if is_sure else _PERIOD
         if self._searched is None or (self._has_moved and stamp - self._searched >= period):
             moving, is_camera_still = self._own_motion > _MOVING, self._camera_motion < _MOVING

@@ -16,7 +16,7 @@ PIXELS = 544 * 416
 _MOST_PROMPTS = 24
 _LEAST_SIGN = 12  # cells of hand or of motion
 _GRIP = 0.12  # the share of an object's rim that a hand covers, at least, when it holds it
-_SMALL = 0.01  # of the picture
+SMALL = 0.02  # of the picture; a smaller mask may be a lid, fingers or a gap between them
 _LEAST_SCORE = 0.18
 
 
@@ -64,7 +64,7 @@ def _score(mask: Mask, picture: ScenePicture, signs: Signs) -> float:
     is_shown = max(grip * (0.5 + 0.5 * moving), 0.9 * moving**2)
     is_allowed = (1 - np.maximum(picture.people.person, signs.ignored)[inside].mean()) ** 2
     is_followed = mask.iou(Mask.of(signs.followed, 1))
-    is_large_enough = min(mask.area / inside.size / _SMALL, 1)
+    is_large_enough = min(mask.area / inside.size / SMALL, 1)
     return float(
         is_shown
         * is_allowed
