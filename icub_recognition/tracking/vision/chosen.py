@@ -4,8 +4,8 @@ import numpy as np
 
 from icub_recognition.networks.mask_predictor import Mask
 from icub_recognition.tracking.vision.networks import Networks, ScenePicture
-from icub_recognition.tracking.vision.prominence import prominence, wholeness
 from icub_recognition.tracking.vision.prompts import distinct, masks_holding, masks_over
+from icub_recognition.tracking.vision.salience import Salience
 from icub_recognition.views import Box
 
 _PHOTO_PIXELS, _PHOTO_PROMPTS = 448 * 448, 20
@@ -28,7 +28,7 @@ def chosen_mask(networks: Networks, image: np.ndarray, box: Box) -> np.ndarray |
 def _suitability(mask: Mask, picture: ScenePicture) -> float:
     """Of nested masks, prefers the object to its label, and to the object with its hand or desk."""
     is_thing = 1 - 0.8 * picture.people.person[mask.coarse].mean()
-    return float(wholeness(mask, picture) * is_thing**2 * mask.area**0.3)
+    return float(Salience(mask, picture).wholeness() * is_thing**2 * mask.area**0.3)
 
 
 def subject_mask(networks: Networks, image: np.ndarray) -> np.ndarray | None:
@@ -44,7 +44,7 @@ def subject_mask(networks: Networks, image: np.ndarray) -> np.ndarray | None:
     def score(mask: Mask) -> float:
         size = min(mask.area / mask.coarse.size / _LARGE_SUBJECT, 1) ** 0.25
         is_thing = (1 - picture.people.hand[mask.coarse].mean()) ** 2
-        return prominence(mask, picture) * size * is_thing
+        return Salience(mask, picture).prominence() * size * is_thing
 
     best = max((one.mask for one in distinct(masks)), key=score, default=None)
     return best.fine if best and score(best) > _CLEAR_SUBJECT else None

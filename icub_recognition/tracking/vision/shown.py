@@ -9,8 +9,8 @@ import numpy as np
 from icub_recognition.networks.mask_predictor import Mask
 from icub_recognition.tracking.masks import disc
 from icub_recognition.tracking.vision.networks import ScenePicture
-from icub_recognition.tracking.vision.prominence import prominence, unlike_backdrop
 from icub_recognition.tracking.vision.prompts import distinct, masks_holding, masks_over
+from icub_recognition.tracking.vision.salience import Salience
 
 PIXELS = 544 * 416
 _MOST_PROMPTS = 24
@@ -65,11 +65,12 @@ def _score(mask: Mask, picture: ScenePicture, signs: Signs) -> float:
     is_allowed = (1 - np.maximum(picture.people.person, signs.ignored)[inside].mean()) ** 2
     is_followed = mask.iou(Mask.of(signs.followed, 1))
     is_large_enough = min(mask.area / inside.size / SMALL, 1)
+    salience = Salience(mask, picture)
     return float(
         is_shown
         * is_allowed
         * is_large_enough
-        * prominence(mask, picture)
-        * unlike_backdrop(mask, picture)
+        * salience.prominence()
+        * salience.unlike_backdrop()
         * (1 + 0.5 * is_followed)
     )
