@@ -29,9 +29,10 @@ def test_the_thing_in_a_hand_of_any_colour_is_cut_out_without_the_hand(real_data
 
 
 def test_the_table_between_the_fingers_of_a_reaching_hand_is_no_object(real_data):
-    reaching = data.plain_video("wild6")[36:48]
+    reaching = data.plain_video("wild6")[36:56]
     tracker, bottle = Tracker(), Box(380, 280, 250, 400)
     boxes = [one.box for frame in reaching for one in tracker.process(frame).objects]
+    assert boxes
     assert all(box.iou(bottle) > 0.3 for box in boxes)
 
 
