@@ -22,9 +22,9 @@ from icub_recognition.views import Box, read_rgb
 Finder = Callable[[np.ndarray], list[Detection]]
 
 
-def finder_of(recognizer: Recognizer) -> Finder:
+def finder_of(recognizer: Recognizer, min_confidence: float = 0) -> Finder:
     return lambda image: [
-        Detection(o.label, o.confidence, o.box) for o in recognizer.find(image, 0)
+        Detection(o.label, o.confidence, o.box) for o in recognizer.find(image, min_confidence)
     ]
 
 

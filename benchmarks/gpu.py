@@ -7,8 +7,10 @@ import torch
 
 from benchmarks import data, scenes
 from benchmarks.common import row, share
+from benchmarks.finding import finder_of
 from icub_recognition.recognition import Recognizer
-from icub_recognition.views import View, read_rgb
+from icub_recognition.recognition.confidence import MIN_CONFIDENCE
+from icub_recognition.views import View
 
 
 def run() -> None:
@@ -22,19 +24,13 @@ def run() -> None:
 
 def _finding() -> None:
     lessons, tables = scenes.hots_lessons(), scenes.hots_scenes()
-    images = [read_rgb(table.path) for table in tables]
+    images = data.images([table.path for table in tables])
     row("find on hots", "recall", "precision", "ms per picture")
     for device in ("cuda", "cpu"):
         with scenes.taught_from(lessons, device=device) as recognizer:
             recognizer.find(images[0])  # loads the networks
             began = time.perf_counter()
-            found = [
-                [
-                    scenes.Detection(one.label, one.confidence, one.box)
-                    for one in recognizer.find(image)
-                ]
-                for image in images
-            ]
+            found = list(map(finder_of(recognizer, MIN_CONFIDENCE), images))
             took = 1000 * (time.perf_counter() - began) / len(images)
         recall, precision = scenes.recall_and_precision(tables, found, list(lessons))
         row(device, f"{recall:.1%}", f"{precision:.1%}", took)
