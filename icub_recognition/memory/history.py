@@ -99,6 +99,14 @@ def next_to_undo(store: Store) -> Change | None:
     return next(iter(_select(store, "NOT undone")), None)
 
 
+def id_of_take(store: Store, take_id: str) -> int:
+    """The id of the change that stored a take, or 0 if a purge has removed its entry."""
+    adds_its_view = """EXISTS (SELECT 1 FROM json_each(edits, '$.views')
+        WHERE json_extract(value, '$[1][0]') IS NULL
+        AND json_extract(value, '$[0]') IN (SELECT id FROM views WHERE take = ?))"""
+    return next((change.id for change in _select(store, adds_its_view, take_id)), 0)
+
+
 def undo(store: Store, change_id: int = 0) -> Change:
     """Takes back the last change. With `change_id`, refuses if another has been made since."""
     with store.database.transaction() as sql:

@@ -9,6 +9,7 @@ import numpy as np
 
 from icub_recognition.errors import InputError, TeachingError
 from icub_recognition.labels import BACKGROUND, clean_category, clean_label, counted, listed
+from icub_recognition.memory import history
 from icub_recognition.memory.changes import NEW_OBJECT, NewTake
 from icub_recognition.memory.store import KnownObject
 from icub_recognition.recognition import Recognizer
@@ -51,6 +52,7 @@ class Outcome(NamedTuple):
     learnt: KnownObject
     kept: list[bool]  # for each view of the lesson
     message: str
+    change_id: int = 0  # its entry in the history
     resembles: str = ""  # the label of an object that it is easily confused with
     doubtful_views: Sequence[int] = ()  # stored views that may show a corrected object
     doubtful_name: str = ""  # the name that they have
@@ -123,7 +125,10 @@ class Lessons:
         message = _summary(
             learnt, kept, sorted(old_names), resembles, any(one.kind == "weak" for one in issues)
         )
-        return Outcome(learnt, kept, message, resembles, misfiled.doubtful, doubtful_name)
+        change_id = history.id_of_take(store, take.id)
+        return Outcome(
+            learnt, kept, message, change_id, resembles, misfiled.doubtful, doubtful_name
+        )
 
     def _choose_views(self, lesson: Lesson) -> list[bool]:
         if not lesson.frames:
@@ -161,7 +166,9 @@ class Lessons:
         if learnt is None:
             raise InputError("That take was learnt before, and has been taken back since.")
         kept = [view in stored for view in lesson.views]
-        return Outcome(learnt, kept, _summary(learnt, kept))
+        return Outcome(
+            learnt, kept, _summary(learnt, kept), history.id_of_take(store, lesson.take_id)
+        )
 
 
 def _cleaned(lesson: Lesson) -> Lesson:

@@ -2,6 +2,7 @@ import signal
 import subprocess
 import time
 from contextlib import contextmanager
+from itertools import count
 
 import pytest
 from rclpy.action import ActionClient
@@ -288,7 +289,9 @@ def test_teaching_through_a_microphone(start_robot, microphone, tmp_path):
         robot.hears("I learnt lemon")
 
 
-def test_a_stop_that_comes_while_the_take_is_being_saved_takes_it_back(robot):
+@contextmanager
+def lesson_stopped_while_saving(robot):
+    """Yields the call to learn "book". Recognition gets to it when the block ends."""
     robot.show("red book")
     progress = robot.client.listen(TakeProgress, "teacher/progress")
     recognition = robot.system.launcher.processes["recognition"]
@@ -300,7 +303,26 @@ def test_a_stop_that_comes_while_the_take_is_being_saved_takes_it_back(robot):
         robot.client.publisher(String, "teacher/utterance").publish(String(data="stop"))
         reports = len(progress)
         robot.wait_for(lambda: len(progress) > reports, "one more report")
+        yield call
     finally:
         recognition.send_signal(signal.SIGCONT)
+
+
+@pytest.mark.parametrize("delay", [0, pytest.param(7, marks=pytest.mark.long)])
+def test_a_stop_that_comes_while_the_take_is_being_saved_takes_it_back(robot, delay):
+    with lesson_stopped_while_saving(robot) as call:
+        time.sleep(delay)  # a lesson that gets no answer is sent again
     assert "cancelled" in robot.wait_for(call.result, "an answer").message
     assert not robot.known()
+
+
+@pytest.mark.long
+def test_a_stop_says_that_it_came_too_late_if_another_change_has_followed(robot):
+    robot.show("tea tin")
+    tin, names = robot.learn("tin").object_id, (f"tin {number}" for number in count())
+    with lesson_stopped_while_saving(robot) as call:
+        pass
+    while not call.done():  # one of these waits behind the lesson, and so comes before its undo
+        robot.call(RenameObject, "rename_object", object_id=tin, new_label=next(names))
+    assert "too late to stop" in call.result().message
+    assert "book" in robot.known()

@@ -78,6 +78,16 @@ def test_a_lesson_is_learnt_once_for_each_take_id_and_always_without_one(recogni
     assert recognizer.objects[0].views == 3
 
 
+def test_a_repeated_lesson_names_the_change_that_stored_it_even_after_a_restart(recognizer):
+    lessons, lesson = Lessons(recognizer), Lesson("1", "can", "", [view_of("blue can", 0).pack()])
+    change_id = lessons.learn(lesson).change_id
+    assert [change.id for change in recognizer.history()] == [change_id]
+    lessons.learn(Lesson("2", "tin", "", [view_of("tea tin", 0).pack()]))
+    recognizer.merge("can", "tin")
+    assert lessons.learn(lesson).change_id == change_id
+    assert Lessons(recognizer).learn(lesson).change_id == change_id
+
+
 def test_a_take_of_a_new_name_does_not_join_an_object_that_gets_that_name_meanwhile(recognizer):
     lessons = Lessons(recognizer)
     lessons.learn(Lesson("1", "tin", "", [view_of("tea tin", 0).pack()]))

@@ -92,10 +92,10 @@ class TakeRunner:
             await self._gather(take, watch)
             self.take, self._committing = None, take
             stops = self._stops
-            outcome, change_id = await self._commit(take, recording=self._recording_place())
+            outcome = await self._commit(take, recording=self._recording_place())
             self.recent.note_take(take)
             outcome = await self._keep_recording(take, outcome, transformation)
-            return await self._unless_stopped(outcome, stops, change_id)
+            return await self._unless_stopped(outcome, stops)
         finally:
             # A cancelled take may have a successor by now.
             if take in (self.take, self._committing):
@@ -114,10 +114,8 @@ class TakeRunner:
         self._committing = take
         try:
             self._report(take)
-            outcome, change_id = await self._commit(
-                take, is_correction=True, followed_takes=followed
-            )
-            outcome = await self._unless_stopped(outcome, stops, change_id)
+            outcome = await self._commit(take, is_correction=True, followed_takes=followed)
+            outcome = await self._unless_stopped(outcome, stops)
         finally:
             self._committing = None
             self._progress.publish(msg.TakeProgress(label=take.request.label))
@@ -156,8 +154,7 @@ class TakeRunner:
             self._previews.append(self._memory.start("learn_views", **_fields(take, views)))
             self._previews[-1].add_done_callback(note_kept)
 
-    async def _commit(self, take: Take, **fields: Any) -> tuple[Outcome, int]:
-        """Also returns the id of its change."""
+    async def _commit(self, take: Take, **fields: Any) -> Outcome:
         fields |= _fields(take, take.views)
         response = await self._memory.call(
             "learn_views", _COMMIT_TIMEOUT, repeat_every=3, commit=True, **fields
@@ -166,24 +163,28 @@ class TakeRunner:
             messages.from_known(response.object),
             list(response.kept),
             response.message,
+            response.change_id,
             response.resembles,
             list(response.doubtful_views),
             response.doubtful_name,
         )
         take.kept = outcome.kept
         self._learnt.announce(take, outcome.learnt)
-        return outcome, response.change_id
+        return outcome
 
-    async def _unless_stopped(self, outcome: Outcome, stops_before: int, change_id: int) -> Outcome:
+    async def _unless_stopped(self, outcome: Outcome, stops_before: int) -> Outcome:
         """Takes the lesson back and raises, if a stop came while it was being saved."""
-        if stops_before == self._stops or not change_id:
+        if stops_before == self._stops:
             return outcome
+        too_late = outcome._replace(message=f"{outcome.message} It was too late to stop.")
+        if not outcome.change_id:  # a purge has followed it
+            return too_late
         try:
-            await self._memory.call("undo", _COMMIT_TIMEOUT, change_id=change_id)
+            await self._memory.call("undo", _COMMIT_TIMEOUT, change_id=outcome.change_id)
         except OutcomeUnknownError:
             raise
         except TeachingError:  # another change has followed it
-            return outcome._replace(message=f"{outcome.message} It was too late to stop.")
+            return too_late
         raise TeachingError(_CANCELLED)
 
     def _recording_place(self) -> str:

@@ -57,10 +57,8 @@ class MemoryServices:
         if not request.commit:
             response.kept, response.sides = self._lessons.preview(lesson)
             return "Prepared."
-        before = history.next_to_undo(self._store)
         outcome = self._lessons.learn(lesson)
-        if (change := history.next_to_undo(self._store)) and change != before:
-            response.change_id = change.id
+        response.change_id = outcome.change_id
         response.kept, response.object = outcome.kept, messages.to_known(outcome.learnt)
         response.resembles, response.doubtful_name = outcome.resembles, outcome.doubtful_name
         response.doubtful_views = list(outcome.doubtful_views)
