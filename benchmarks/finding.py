@@ -13,19 +13,11 @@ import torch
 from benchmarks import baseline, data, peers, scenes
 from benchmarks.common import command_seconds, cpu_ms, row, taught, teach_book
 from benchmarks.scale import fill
-from benchmarks.scenes import Detection, Scene, Truth
+from benchmarks.scenes import Finder, Scene, Truth, finder_of
 from icub_recognition.networks.mask_predictor import MaskPredictor
 from icub_recognition.recognition import Recognizer
 from icub_recognition.recognition.confidence import MIN_CONFIDENCE
 from icub_recognition.views import Box, read_rgb
-
-Finder = Callable[[np.ndarray], list[Detection]]
-
-
-def finder_of(recognizer: Recognizer, min_confidence: float = 0) -> Finder:
-    return lambda image: [
-        Detection(o.label, o.confidence, o.box) for o in recognizer.find(image, min_confidence)
-    ]
 
 
 def run() -> None:

@@ -7,7 +7,6 @@ import torch
 
 from benchmarks import data, scenes
 from benchmarks.common import row, share
-from benchmarks.finding import finder_of
 from icub_recognition.recognition import Recognizer
 from icub_recognition.recognition.confidence import MIN_CONFIDENCE
 from icub_recognition.views import View
@@ -30,7 +29,7 @@ def _finding() -> None:
         with scenes.taught_from(lessons, device=device) as recognizer:
             recognizer.find(images[0])  # loads the networks
             began = time.perf_counter()
-            found = list(map(finder_of(recognizer, MIN_CONFIDENCE), images))
+            found = list(map(scenes.finder_of(recognizer, MIN_CONFIDENCE), images))
             took = 1000 * (time.perf_counter() - began) / len(images)
         recall, precision = scenes.recall_and_precision(tables, found, list(lessons))
         row(device, f"{recall:.1%}", f"{precision:.1%}", took)

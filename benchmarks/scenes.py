@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,6 +45,15 @@ class Detection(NamedTuple):
     label: str
     confidence: float
     box: Box
+
+
+Finder = Callable[[np.ndarray], list[Detection]]
+
+
+def finder_of(recognizer: Recognizer, min_confidence: float = 0) -> Finder:
+    return lambda image: [
+        Detection(o.label, o.confidence, o.box) for o in recognizer.find(image, min_confidence)
+    ]
 
 
 def _entries(name: str) -> list[dict]:

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from benchmarks import scenes
-from benchmarks.finding import finder_of
 from benchmarks.scenes import Detection, Scene, Truth
 from icub_recognition.errors import InputError
 from icub_recognition.files import cache_folder
@@ -75,7 +74,7 @@ def test_bad_input_is_refused_and_an_empty_memory_finds_nothing(recognizer):
 def test_real_household_tables(real_data):
     lessons, shown = scenes.hots_lessons(), scenes.hots_scenes()[::12]
     with scenes.taught_from(lessons) as recognizer:
-        found = [finder_of(recognizer)(read_rgb(scene.path)) for scene in shown]
+        found = [scenes.finder_of(recognizer)(read_rgb(scene.path)) for scene in shown]
     sure = [[one for one in each if one.confidence >= 0.4] for each in found]
     recall, precision = scenes.recall_and_precision(shown, sure, list(lessons))
     assert recall > 0.7
