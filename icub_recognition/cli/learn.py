@@ -35,13 +35,13 @@ def run(arguments: Namespace) -> None:
     memory, subjects = options.memory_file(values), options.given_subjects(arguments)
     with _open_learner(memory, values) as learn, tqdm(total=count, unit="picture") as progress:
         for label, category, photos in lessons:
-            images, masks = map(Photo.image, photos), map(subjects.mask, photos)
+            images, masks = map(Photo.image, photos), subjects.masks(photos)
             try:
                 learn(label, images, clean_category(arguments.category) or category, masks)
             except Error as error:
                 raise Error(f"{error} Only the folders before {label!r} were learnt.") from error
             progress.update(len(photos))
-    for file in subjects.unclear:
+    for file in sorted(subjects.unclear):
         print(f"{file} has no clear subject, so all of it was learnt.")
     print(
         f"Learnt {counted(len(lessons), 'object')} from {counted(count, 'picture')}, into {memory}."

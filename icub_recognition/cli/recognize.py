@@ -23,8 +23,9 @@ def run(arguments: Namespace) -> None:
     memory = options.memory_file(values, must_exist=True)
     subjects = options.given_subjects(arguments)
     with options.open_recognizer(memory, values, writes=False) as recognizer:
-        for photo in options.given_photos(arguments):
-            image, mask = photo.image(), subjects.mask(photo)
+        photos = options.given_photos(arguments)
+        for photo, mask in zip(photos, subjects.masks(photos), strict=True):
+            image = photo.image()
             answer = recognizer.recognize(image, mask)
             if mask is not None and photo.mask() is None:  # the wrong thing may have been cut out
                 answer = max(answer, recognizer.recognize(image), key=lambda one: one.confidence)

@@ -2,8 +2,13 @@
 
 import hashlib
 import logging
+import os
 import re
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import batched
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
 
 import cv2
@@ -17,6 +22,7 @@ from icub_recognition.settings import NetworkSettings
 from icub_recognition.sources.listing import list_pictures, say_left_out
 from icub_recognition.tracking.tools import Tools
 from icub_recognition.tracking.vision.chosen import subject_mask
+from icub_recognition.tracking.vision.networks import Networks
 from icub_recognition.views import read_picture, read_rgb
 
 # A word that marks a mask, or the photo that it belongs to, in a file's or a folder's name.
@@ -27,6 +33,7 @@ _PART = re.compile(
     r"(?:left|right|front|back|top|side|train|test|val|day|take|session|view|set|dcim)?[\W\d_]*"
 )
 _UNDER_TRANSPARENCY = 128  # grey
+_AT_A_TIME = min(os.cpu_count() or 1, 4)  # each holds a whole photo in memory
 _log = logging.getLogger(__name__)
 
 
@@ -67,22 +74,31 @@ class Subjects:
     def __init__(self, settings: NetworkSettings | None) -> None:
         """With no settings, nothing is cut out."""
         self.unclear: list[Path] = []  # the photos in which no subject was found
-        self._tools = settings and Tools(settings)
+        self._tools, self._loading = settings and Tools(settings), Lock()
+
+    def masks(self, photos: Iterable[Photo]) -> Iterator[np.ndarray | None]:
+        """Cuts several out at a time, as each takes one core for a second."""
+        with ThreadPoolExecutor(_AT_A_TIME) as pool:
+            for batch in batched(photos, _AT_A_TIME):
+                yield from pool.map(self.mask, batch)
 
     def mask(self, photo: Photo) -> np.ndarray | None:
-        if (mask := photo.mask()) is not None or not self._tools:
+        if (mask := photo.mask()) is not None or not (networks := self._networks()):
             return mask
-        try:
-            networks = self._tools.networks()
-        except ModelError as error:
-            _log.warning("The pictures are used whole, as nothing can be cut out. %s", error)
-            self._tools = None
-            return None
         image = photo.image()
         if (mask := subject_mask(networks, image)) is None:
             self.unclear.append(photo.file)
             return None
         return cv2.resize(mask, image.shape[1::-1], interpolation=cv2.INTER_LINEAR) > 127
+
+    def _networks(self) -> Networks | None:
+        with self._loading:
+            try:
+                return self._tools.networks() if self._tools else None
+            except ModelError as error:
+                _log.warning("The pictures are used whole, as nothing can be cut out. %s", error)
+                self._tools = None
+                return None
 
 
 def photos_by_label(folder: Path) -> list[Lesson]:
