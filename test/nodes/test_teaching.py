@@ -135,11 +135,14 @@ def test_an_object_swapped_in_during_a_take_is_not_learnt(robot):
     robot.show("blue can")
     progress = robot.client.listen(TakeProgress, "teacher/progress")
     call = robot.client.start_call(LearnObject, "learn_object", label="can", duration=3.0)
-    robot.wait_for(lambda: progress and progress[-1].views > 1, "views")
+    # Less than a tenth of the take would count as a slip of the tracker.
+    robot.wait_for(lambda: progress and progress[-1].views > 5, "views")
     robot.show("red book")
     assert "I left out" in robot.wait_for(call.result, "the take").message
     assert "show the first object again" in {one.hint for one in progress}
     robot.names("")
+    robot.show("blue can")
+    robot.names("can")
 
 
 def test_a_conversation(robot):
