@@ -52,10 +52,10 @@ class Outcome(NamedTuple):
     learnt: KnownObject
     kept: list[bool]  # for each view of the lesson
     message: str
-    change_id: int = 0  # its entry in the history
     resembles: str = ""  # the label of an object that it is easily confused with
     doubtful_views: Sequence[int] = ()  # stored views that may show a corrected object
     doubtful_name: str = ""  # the name that they have
+    change_id: int = 0  # its entry in the history
 
 
 @dataclass
@@ -90,12 +90,14 @@ class Lessons:
         """Raises an Error if nothing was learnt. A lesson that is sent again is learnt only once."""
         lesson = _cleaned(lesson)
         take = self._seen_take(lesson)
-        if self._recognizer.store.views_of_take(lesson.take_id):
-            outcome = self._repeated_outcome(lesson)
-            return take.outcome or outcome
-        take.views = []
-        take.outcome = self._learn_new(replace(lesson, object_id=take.object_id))
-        return take.outcome
+        store = self._recognizer.store
+        if store.views_of_take(lesson.take_id):
+            repeated = self._repeated_outcome(lesson)
+            take.outcome = take.outcome or repeated
+        else:
+            take.views = []
+            take.outcome = self._learn_new(replace(lesson, object_id=take.object_id))
+        return take.outcome._replace(change_id=history.id_of_take(store, lesson.take_id))
 
     def _learn_new(self, lesson: Lesson) -> Outcome:
         recognizer, store = self._recognizer, self._recognizer.store
@@ -125,10 +127,7 @@ class Lessons:
         message = _summary(
             learnt, kept, sorted(old_names), resembles, any(one.kind == "weak" for one in issues)
         )
-        change_id = history.id_of_take(store, take.id)
-        return Outcome(
-            learnt, kept, message, change_id, resembles, misfiled.doubtful, doubtful_name
-        )
+        return Outcome(learnt, kept, message, resembles, misfiled.doubtful, doubtful_name)
 
     def _choose_views(self, lesson: Lesson) -> list[bool]:
         if not lesson.frames:
@@ -166,9 +165,7 @@ class Lessons:
         if learnt is None:
             raise InputError("That take was learnt before, and has been taken back since.")
         kept = [view in stored for view in lesson.views]
-        return Outcome(
-            learnt, kept, _summary(learnt, kept), history.id_of_take(store, lesson.take_id)
-        )
+        return Outcome(learnt, kept, _summary(learnt, kept))
 
 
 def _cleaned(lesson: Lesson) -> Lesson:

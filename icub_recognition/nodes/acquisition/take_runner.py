@@ -163,10 +163,10 @@ class TakeRunner:
             messages.from_known(response.object),
             list(response.kept),
             response.message,
-            response.change_id,
             response.resembles,
             list(response.doubtful_views),
             response.doubtful_name,
+            response.change_id,
         )
         take.kept = outcome.kept
         self._learnt.announce(take, outcome.learnt)
