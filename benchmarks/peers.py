@@ -51,8 +51,8 @@ def cnos(recognizer: Recognizer, predictor: MaskPredictor, image: np.ndarray) ->
     A mask gets the object whose five nearest views are most like it in DINOv2's class token.
     """
     masks: list[Mask] = []
-    with patch.multiple(mask_predictor, _PIXELS=1024 * 768, _WINDOW=64):
-        picture = predictor.encode(image)
+    picture = predictor.encode(image, pixels=1024 * 768)
+    with patch.object(mask_predictor, "_WINDOW", 64):  # each prompt decodes the whole picture
         for point in product((np.arange(32) + 0.5) / 32, repeat=2):
             masks += [
                 m for m in picture.masks_at(np.array(point)) if m.quality > 0.7 and m.area > 15
