@@ -109,8 +109,13 @@ def gather_cues(
     ]
 
 
-def select(proposals: Sequence[Proposal], cues: np.ndarray, weights: Cues) -> list[Proposal]:
-    """Returns likely masks that do not overlap. Two objects may outweigh a likelier mask of both."""
+def select(
+    proposals: Sequence[Proposal], cues: np.ndarray, weights: Cues, least_lead: float
+) -> list[Proposal]:
+    """Returns likely masks that do not overlap.
+
+    Two objects replace a likelier mask of both if they outweigh it by more than `least_lead`.
+    """
     gains = 1 / (1 + np.exp(-cues @ weights)) - LEAST_PROBABILITY
     rows = _rows([one.mask.coarse for one in proposals])
     areas = rows.sum(axis=1)
@@ -126,7 +131,9 @@ def select(proposals: Sequence[Proposal], cues: np.ndarray, weights: Cues) -> li
 
     best = filled([])
     for index in best.copy():
-        best = max(best, filled(best, without=index), key=lambda kept: gains[kept].sum())
+        other = filled(best, without=index)
+        if gains[other].sum() > gains[best].sum() + least_lead:
+            best = other
     return [proposals[index] for index in best]
 
 

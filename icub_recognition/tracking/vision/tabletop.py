@@ -20,6 +20,8 @@ from icub_recognition.tracking.vision.prompts import Proposal, contrast, distinc
 _MOST_PROMPTS, _MOST_HOLES = 80, 25
 _PERSON = 0.3  # a mean probability
 _QUALITY_OF_DEPTH = 0.7  # of a mask from depth alone, on SAM's scale
+# Depth has already counted against a mask of two objects, so a near tie is one, as a can and its lid.
+_LEAD_TO_SPLIT = 0.1
 _CLEAR_TABLE = 0.25  # the share of the picture that it leaves bare
 _LARGE = 150  # cells of 4×4 pixels; a point gives a smaller object whole
 _CONSPICUOUS = 7  # Lab units; SAM's mask of the table may take in a flat object
@@ -45,7 +47,8 @@ def choose(
     if not proposals:
         return []
     weights = weights or (WITH_DEPTH if relief else WITHOUT_DEPTH)
-    masks = [one.mask for one in select(proposals, cues, weights)]
+    least_lead = _LEAD_TO_SPLIT if relief else 0
+    masks = [one.mask for one in select(proposals, cues, weights, least_lead)]
     for standing in _standing_objects(picture, relief):
         masks = _reconciled(masks, standing, [one.mask for one in proposals])
     return masks
