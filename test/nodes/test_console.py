@@ -16,6 +16,7 @@ from icub_recognition.srv import ForgetObject, LearnObject, RenameObject
 from support import RGBD, view_of
 
 NASTY = "<img src=x onerror=alert(1)>"
+LOOKING_DOWN = replace(RGBD, tilt=-0.35)
 
 
 @contextmanager
@@ -115,7 +116,7 @@ def test_an_open_editor_stays_with_its_object_and_the_history_undoes(robot, page
     robot.call(RenameObject, "rename_object", label="can", new_label="atlas")
     page.on("dialog", lambda question: question.accept())
     page.get_by_role("button", name="Forget", exact=True).click()
-    undo = page.get_by_role("button", name="Undo forgetting novel")
+    undo = page.locator("#history").get_by_role("button", name="Undo forgetting novel")
     undo.wait_for()
     assert list(robot.known()) == ["atlas"]
     undo.dblclick()
@@ -126,14 +127,19 @@ def test_an_open_editor_stays_with_its_object_and_the_history_undoes(robot, page
     page.locator("#notice", has_text="Merged 'novel' into 'atlas'.").wait_for()
 
 
+@contextmanager
+def page_on_a_table(start_robot):
+    """On a slow CPU, the first searches take longer than the browser would wait."""
+    with start_robot(console=True, scene="table", take_duration=1) as robot:
+        robot.frame_shown = LOOKING_DOWN.frame(laid_table(("red book", "blue can")), 0)
+        robot.wait_for(lambda: len(robot.answers[-1].objects) == 2, "both objects", 120)
+        with open_page(robot) as page:
+            yield robot, page
+
+
 @pytest.mark.long
 def test_a_typed_lesson_is_about_the_clicked_object(start_robot):
-    with (
-        start_robot(console=True, scene="table", take_duration=1) as robot,
-        open_page(robot) as page,
-    ):
-        frame = replace(RGBD, tilt=-0.35).frame(laid_table(("red book", "blue can")), 0)
-        robot.frame_shown = frame
+    with page_on_a_table(start_robot) as (robot, page):
         page.get_by_role("button", name="Choose the unknown object").nth(1).click()
         _, less_prominent = robot.answers[-1].objects
         page.get_by_label("Say something").fill("this is a prize")
@@ -147,19 +153,14 @@ def test_a_typed_lesson_is_about_the_clicked_object(start_robot):
 
 @pytest.mark.long
 def test_no_other_object_is_taught_in_place_of_a_clicked_one_that_has_gone(start_robot):
-    camera = replace(RGBD, tilt=-0.35)
-    with (
-        start_robot(console=True, scene="table", take_duration=1) as robot,
-        open_page(robot) as page,
-    ):
-        faces = laid_table(("red book", "blue can"))
-        robot.frame_shown = camera.frame(faces, 0)
+    with page_on_a_table(start_robot) as (robot, page):
         targets = page.get_by_role("button", name="Choose the unknown object")
         targets.nth(1).wait_for()
         max(targets.all(), key=lambda target: target.bounding_box()["x"]).click()
         page.get_by_role("button", name="Choose the unknown object", pressed=True).wait_for()
         can = object_faces("blue can")[0].owner
-        robot.frame_shown = camera.frame([face for face in faces if face.owner != can], 0)
+        faces = laid_table(("red book", "blue can"))
+        robot.frame_shown = LOOKING_DOWN.frame([face for face in faces if face.owner != can], 0)
         page.locator("#take-text", has_text="is lost").wait_for()
         page.keyboard.type("prize")
         page.keyboard.press("Enter")
