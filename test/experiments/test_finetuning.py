@@ -41,6 +41,7 @@ def test_alexnet_stops_at_fc6():
     assert torch.equal(backbone(picture), fc6_outputs[0])
 
 
+@pytest.mark.long
 def test_a_fine_tuned_network_takes_over_a_memory(cli, world, cache, tmp_path):
     with Recognizer(tmp_path / "objects.db") as recognizer:
         teach(recognizer, "red book")

@@ -98,6 +98,7 @@ def near(*objects):
     return pytest.approx(np.array(sorted(one.centre.tolist() for one in objects)), abs=0.015)
 
 
+@pytest.mark.long
 def test_an_object_is_remembered_across_a_restart_until_its_place_is_seen_empty(taught):
     with robot_with(taught, publish_tf=True) as (system, cameras):
         client = system.client

@@ -76,7 +76,9 @@ def test_both_solvers_equal_the_batch_solution_through_500_changes(
 
 
 @pytest.mark.parametrize("changes", [40, pytest.param(500, marks=pytest.mark.long)])
-@pytest.mark.parametrize(("objects", "has_more_rows"), [(6, False), (22, True)])
+@pytest.mark.parametrize(
+    ("objects", "has_more_rows"), [(6, False), pytest.param(22, True, marks=pytest.mark.long)]
+)
 def test_after_any_history_the_classifier_is_the_batch_solution(
     cartons_memory, objects, has_more_rows, changes
 ):

@@ -60,7 +60,7 @@ def test_flat_things_on_a_real_table(real_data, recognizer, change):
     assert min(recall, precision) > 0.8
 
 
-@pytest.mark.parametrize("has_depth", [True, False])
+@pytest.mark.parametrize("has_depth", [True, pytest.param(False, marks=pytest.mark.long)])
 def test_ids_hold_under_a_moving_camera_with_floor_and_wall_in_view(has_depth):
     tracker, faces, ids = Tracker(TrackerSettings("table")), laid_table(OBJECT_NAMES[:3]), set()
     for step in range(10):
